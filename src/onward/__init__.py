@@ -1,0 +1,33 @@
+"""Predict where people and vehicles will go, and follow them from camera to camera."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from onward.core.errors import OnwardError as OnwardError
+    from onward.core.site import Camera as Camera
+    from onward.core.site import Site as Site
+    from onward.core.tracks import Tracks as Tracks
+    from onward.io.site_file import read_site as read_site
+    from onward.io.track_files import read_tracks as read_tracks
+
+# Each name loads on first use, so that `import onward` doesn't wait for torch.
+_HOMES = {
+    "Camera": "core.site",
+    "OnwardError": "core.errors",
+    "Site": "core.site",
+    "Tracks": "core.tracks",
+    "read_site": "io.site_file",
+    "read_tracks": "io.track_files",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'onward' has no attribute {name!r}")
+    return getattr(import_module(f"onward.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

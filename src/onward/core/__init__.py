@@ -1,0 +1,1 @@
+"""Plain data: tracks, cameras, sites, geometry and errors."""

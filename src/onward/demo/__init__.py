@@ -1,0 +1,1 @@
+"""A rendered site with known truth."""

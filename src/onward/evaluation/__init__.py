@@ -1,0 +1,1 @@
+"""Protocols that fit and compare methods."""

@@ -1,0 +1,1 @@
+"""Timed futures from a track's history."""

@@ -1,0 +1,1 @@
+"""Whether two crops show the same object."""

@@ -1,0 +1,1 @@
+"""Measures of accuracy, as pure functions."""

@@ -1,0 +1,1 @@
+"""Where an object will go, from one frame."""

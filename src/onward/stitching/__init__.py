@@ -1,0 +1,1 @@
+"""Joining a site's tracks into journeys."""
