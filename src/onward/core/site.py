@@ -1,14 +1,42 @@
 """A site is its recordings, each with its camera's name, pixels, tracks and clock."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from os import fspath
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
+from onward.core.clock import Clock
 from onward.core.errors import OnwardError
+from onward.core.polygons import as_polygon, inside
 from onward.core.tracks import Tracks
-from onward.core.types import Array
+from onward.core.types import Array, FilePath
+
+
+@dataclass(frozen=True)
+class Footage:
+    """A video, folder or still, with how its pictures are numbered and turned. Usable as a path.
+
+    Attributes:
+        numbering: "order" counts the pictures that there are. "slots" leaves room for missing
+            ones, going by a video's timestamps or the numbers in a folder's file names. By
+            default videos go by order, and folders by slots if their names start at 0 or 1.
+        first_image: The number in the name of a folder's frame 0; by default its lowest.
+        rotate: Turn pictures as their metadata says, as players do.
+    """
+
+    path: FilePath
+    numbering: Literal["order", "slots"] | None = None
+    first_image: int | None = None
+    rotate: bool = True
+
+    def __fspath__(self) -> str:
+        return fspath(self.path)
+
+    def __str__(self) -> str:
+        return fspath(self.path)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,22 +49,44 @@ class Camera:
         fps: Frames a second.
         start: When frame 0 was taken, in seconds on the site's clock.
         recording: Tells this recording from the camera's others, in outputs.
+        zones: Named (N, 2) polygons in pixels, for counts between places.
+        ignore: (N, 2) polygons. Rows whose centre lies in one are dropped from `tracks`.
+        frame_times: Each frame's seconds after frame 0, where the rate varies.
     """
 
     name: str
-    video: Path | Array
+    video: FilePath | Array
     tracks: Tracks
     fps: float
     start: float = 0.0
     recording: str = "0"
+    zones: Mapping[str, Array] = field(default_factory=dict)
+    ignore: Sequence[Array] = ()
+    frame_times: Array | None = None
 
     def __post_init__(self) -> None:
         if not 0 < self.fps < np.inf:
             raise OnwardError(f"camera {self.name!r}: fps must be above 0, not {self.fps}")
+        if not np.isfinite(self.start):
+            raise OnwardError(f"camera {self.name!r}: start must be a time, not {self.start}")
+        zones = {
+            name: as_polygon(points, f"camera {self.name!r}, zone {name!r}")
+            for name, points in self.zones.items()
+        }
+        ignore = [as_polygon(points, f"camera {self.name!r}, ignore") for points in self.ignore]
+        object.__setattr__(self, "zones", zones)
+        object.__setattr__(self, "ignore", ignore)
+        if ignore:
+            centre = self.tracks.centre
+            ignored = np.any([inside(polygon, centre) for polygon in ignore], axis=0)
+            object.__setattr__(self, "tracks", self.tracks.without(ignored, "in an ignored region"))
 
     def seconds(self, frames: Array) -> Array:
         """When each frame was taken, on the site's clock."""
-        return self.start + frames / self.fps
+        if self.frame_times is None:
+            return self.start + frames / self.fps
+        known = np.clip(frames, 0, len(self.frame_times) - 1).astype(np.int64)
+        return self.start + self.frame_times[known] + (frames - known) / self.fps
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +95,12 @@ class Site:
 
     Attributes:
         files: What the site was read from, which no output may overwrite.
+        clock: Whether times are date-times. `clock.text(seconds)` writes one for an output.
     """
 
     cameras: Sequence[Camera]
     files: Sequence[Path] = ()
+    clock: Clock = field(default_factory=Clock)
 
     def __post_init__(self) -> None:
         if not self.cameras:

@@ -68,6 +68,15 @@ class Tracks:
         repeated = (self.id[1:] == self.id[:-1]) & (self.frame[1:] == self.frame[:-1])
         _refuse(repeated, self.frame, self.id, "the id is used twice in this frame")
         self.label: Array = self._commonest(np.broadcast_to(labels, rows)[order])
+        self.dropped: dict[str, int] = {}
+
+    def without(self, rows: Array, reason: str) -> "Tracks":
+        """These tracks less the rows of a mask, which are counted in `dropped`."""
+        if not rows.any():
+            return self
+        kept = self[~rows]
+        kept.dropped = dict(Counter(self.dropped) + Counter({reason: int(rows.sum())}))
+        return kept
 
     @classmethod
     def from_points(

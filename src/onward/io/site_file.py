@@ -22,6 +22,8 @@ def read_site(source: FilePath | Site) -> Site:
         if fps is None:
             raise OnwardError(f"{path}: camera {entry['name']!r} needs `fps`")
         start = entry.get("start", 0.0)
-        cameras.append(Camera(entry["name"], video, read_tracks(tracks), fps, start, tracks.stem))
+        regions = entry.get("zones", {}), entry.get("ignore", ())
+        found = read_tracks(tracks)
+        cameras.append(Camera(entry["name"], video, found, fps, start, tracks.stem, *regions))
         files += [video, tracks]
     return Site(cameras, files)
