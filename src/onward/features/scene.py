@@ -9,18 +9,26 @@ from torch import Tensor
 from torch.nn import functional
 
 from onward.core.types import Array, Image
+from onward.features.dinov2 import BLOCKS, PATCH, WIDTH, dinov2_blocks
 from onward.features.resnet import STAGE_CHANNELS, resnet_stages
 
 STRIDE = 8
-CHANNELS = sum(STAGE_CHANNELS[:3])
+# ResNet's channels come first and place things sharply; DINOv2's are coarse but know what they are.
+TEXTURE_CHANNELS = sum(STAGE_CHANNELS[:3])
+CHANNELS = TEXTURE_CHANNELS + WIDTH
+PIXELS_PER_TOKEN = 24
 
 
 @dataclass(frozen=True)
 class SceneFeatures:
-    """A (CHANNELS, rows, columns) map whose cells tile an image of `size_wh` exactly."""
+    """A (CHANNELS, rows, columns) map whose cells tile an image of `size_wh` exactly.
+
+    `pixels` is that image as the networks saw it, STRIDE pixels to a cell.
+    """
 
     map: Tensor
     size_wh: tuple[int, int]
+    pixels: Image
 
     def at(self, xy: Array) -> Tensor:
         """The (..., CHANNELS) features at (..., 2) image positions; zero outside the image."""
@@ -32,15 +40,29 @@ class SceneFeatures:
 def encode_scene(image: Image, scale: float) -> SceneFeatures:
     """Describe `image` after resizing it by about `scale`."""
     height, width = image.shape[:2]
-    size = [2 * STRIDE * max(1, round(side * scale / (2 * STRIDE))) for side in (width, height)]
-    resized = cv2.resize(
-        image, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    )
-    return SceneFeatures(encode_pixels(resized[np.newaxis])[0], (width, height))
+    size = [STRIDE * max(2, round(side * scale / STRIDE)) for side in (width, height)]
+    pixels = standardised(resized(image, size))
+    fine, middle, coarse = resnet_stages(pixels[np.newaxis], 3)
+    token_size = [PATCH * max(1, round(side / PIXELS_PER_TOKEN)) for side in size]
+    [tokens] = dinov2_blocks(resized(pixels, token_size)[np.newaxis], [BLOCKS])
+    tokens = functional.layer_norm(tokens, (WIDTH,)).permute(0, 3, 1, 2)
+    cells = middle.shape[2:]
+    maps = [
+        functional.avg_pool2d(fine, 2).sqrt_(),
+        middle.sqrt_(),
+        functional.interpolate(coarse.sqrt_(), cells, mode="bilinear"),
+        functional.interpolate(tokens, cells, mode="bilinear"),
+    ]
+    return SceneFeatures(torch.cat(maps, dim=1)[0], (width, height), pixels)
 
 
-def encode_pixels(images: Array) -> Tensor:
-    """(N, CHANNELS, H / STRIDE, W / STRIDE) maps of (N, H, W, 3) images, sides a multiple of 16."""
-    fine, middle, coarse = resnet_stages(images, 3)
-    coarse = functional.interpolate(coarse, scale_factor=2, mode="bilinear")
-    return torch.cat([functional.avg_pool2d(fine, 2), middle, coarse], dim=1)
+def resized(image: Array, size_wh: list[int]) -> Array:
+    shrinks = size_wh[0] < image.shape[1]
+    return cv2.resize(image, size_wh, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
+
+
+def standardised(image: Image) -> Image:
+    """The image at a fixed brightness and contrast, which takes out haze and exposure."""
+    mean, deviation = (moment.item() for moment in cv2.meanStdDev(image.reshape(len(image), -1)))
+    levels = 115 + 55 * (np.arange(256) - mean) / (deviation + 4)
+    return np.asarray(cv2.LUT(image, levels.clip(0, 255).astype(np.uint8)), np.uint8)
