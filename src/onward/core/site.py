@@ -14,6 +14,8 @@ from onward.core.polygons import as_polygon, inside
 from onward.core.tracks import Tracks
 from onward.core.types import Array, FilePath
 
+IGNORED = "in an ignored region"
+
 
 @dataclass(frozen=True)
 class Footage:
@@ -79,7 +81,7 @@ class Camera:
         if ignore:
             centre = self.tracks.centre
             ignored = np.any([inside(polygon, centre) for polygon in ignore], axis=0)
-            object.__setattr__(self, "tracks", self.tracks.without(ignored, "in an ignored region"))
+            object.__setattr__(self, "tracks", self.tracks.without(ignored, IGNORED))
 
     def seconds(self, frames: Array) -> Array:
         """When each frame was taken, on the site's clock."""

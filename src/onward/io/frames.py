@@ -1,68 +1,134 @@
 """Frames from a video, a folder or a still, behind one interface."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from pathlib import Path
 
-import av
 import numpy as np
 
 from onward.core.errors import OnwardError
+from onward.core.site import Footage
 from onward.core.types import Array, FilePath, Image
-from onward.io.images import IMAGE_SUFFIXES, read_image
+from onward.io.image_folder import frame_numbers, images_in, read_images
+from onward.io.images import IMAGE_SUFFIXES, image_size, read_image
+from onward.io.video import index_video
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Frames:
     """The pixels of one recording.
 
     Attributes:
-        fps: The rate that the file states, if it states one.
-        still: One picture stands for every frame, so it shows no tracked object.
+        fps: The rate that the file states, if it states one; its mean, if it varies.
+        numbers: The rising numbers of the frames that have a picture. None for a still.
+        times: Each frame's seconds after frame 0, where the rate varies.
+        images: A folder's files, one for each of `numbers`.
     """
 
+    source: str
     size_wh: tuple[int, int]
-    fps: float | None
-    still: bool
-    _decode: Callable[[list[int]], Iterator[tuple[int, Image]]]
+    _pictures: Callable[[list[int]], Iterable[Image]]
+    numbers: Array | None = None
+    fps: float | None = None
+    times: Array | None = None
+    images: Sequence[Path] = ()
+
+    @property
+    def still(self) -> bool:
+        """One picture stands for every frame, so it shows no tracked object."""
+        return self.numbers is None
+
+    @property
+    def count(self) -> int | None:
+        """One more than the last frame's number. None for a still."""
+        return None if self.numbers is None else int(self.numbers[-1]) + 1
 
     def read(self, numbers: Iterable[int]) -> Iterator[tuple[int, Image]]:
-        """Each distinct frame asked for, in rising order, in one pass and bounded memory."""
-        return self._decode(sorted({int(number) for number in numbers}))
+        """Each distinct frame asked for, in rising order, in one pass and bounded memory.
+
+        A missing frame shows the picture before it, as in a player. `read_site` drops the rows
+        of such frames, so no box is laid on it.
+        """
+        wanted = sorted({int(number) for number in numbers})
+        if not wanted:
+            return
+        positions = np.zeros(len(wanted), np.int64)
+        if self.numbers is not None:
+            if wanted[0] < 0 or wanted[-1] > self.numbers[-1]:
+                absent = wanted[0] if wanted[0] < 0 else wanted[-1]
+                raise OnwardError(
+                    f"{self.source}: there is no frame {absent}; the last is {self.numbers[-1]}"
+                )
+            positions = np.maximum(np.searchsorted(self.numbers, wanted, "right") - 1, 0)
+        distinct, repeats = np.unique(positions, return_counts=True)
+        remaining = iter(wanted)
+        for image, count in zip(self._pictures(distinct.tolist()), repeats, strict=True):
+            for _ in range(count):
+                yield next(remaining), image
 
 
 def open_frames(video: FilePath | Array) -> Frames:
-    if isinstance(video, np.ndarray) and video.ndim == 4:
-        return _pictures(list(video))
-    if isinstance(video, np.ndarray) or Path(video).suffix.lower() in IMAGE_SUFFIXES:
-        still = read_image(video)
-        size = still.shape[1], still.shape[0]
-        return Frames(size, None, True, lambda numbers: ((n, still) for n in numbers))
-    path = Path(video)
+    if isinstance(video, np.ndarray):
+        return _arrays(video)
+    footage = video if isinstance(video, Footage) else Footage(video)
+    path = Path(footage)
     if path.is_dir():
-        return _pictures(sorted(f for f in path.iterdir() if f.suffix.lower() in IMAGE_SUFFIXES))
-    with av.open(str(path)) as container:
-        stream = container.streams.video[0]
-        fps = float(stream.average_rate) if stream.average_rate else None
-        return Frames((stream.width, stream.height), fps, False, partial(_decode_video, path))
+        return _folder(footage)
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        still = cache(lambda: read_image(path, footage.rotate))
+        return Frames(str(path), image_size(path, footage.rotate), lambda _: [still()])
+    return _video(footage)
 
 
-def _pictures(sources: list[Path] | list[Array]) -> Frames:
-    height, width = read_image(sources[0]).shape[:2]
+def _arrays(pixels: Array) -> Frames:
+    moving = pixels.ndim == 4 and len(pixels) > 0
+    height, width = read_image(pixels[0] if moving else pixels).shape[:2]
+    if not moving:
+        return Frames("the still", (width, height), lambda _: [pixels])
+    numbers = np.arange(len(pixels))
+    return Frames("the frames", (width, height), lambda at: (pixels[n] for n in at), numbers)
+
+
+def _folder(footage: Footage) -> Frames:
+    images = images_in(Path(footage))
+    numbers = None if footage.numbering == "order" else frame_numbers(images)
+    by_name = footage.numbering == "slots" or footage.first_image is not None
+    if by_name and numbers is None:
+        raise OnwardError(f"{footage}: the images' names have no frame numbers to go by")
+    if numbers is not None and (by_name or numbers[0] <= 1):
+        numbers = numbers - (numbers[0] if footage.first_image is None else footage.first_image)
+        images, numbers = images[int((numbers < 0).sum()) :], numbers[numbers >= 0]
+        if not images:
+            raise OnwardError(f"{footage}: no image is numbered {footage.first_image} or later")
+    else:
+        numbers = np.arange(len(images))
+    size = image_size(images[0], footage.rotate)
+
+    def pictures(positions: list[int]) -> Iterator[Image]:
+        chosen = [images[position] for position in positions]
+        for file, image in zip(chosen, read_images(chosen, footage.rotate), strict=True):
+            if image.shape[1::-1] != size:
+                raise OnwardError(
+                    f"{file}: this is {image.shape[1]}×{image.shape[0]}, but the folder's first "
+                    f"frame is {size[0]}×{size[1]}"
+                )
+            yield image
+
+    return Frames(str(footage), size, pictures, numbers, images=images)
+
+
+def _video(footage: Footage) -> Frames:
+    video = index_video(Path(footage))
+    width, height = video.size_wh
+    size = (height, width) if footage.rotate and video.quarter_turns % 2 else (width, height)
+    numbers, fps, times = np.arange(video.count), video.rate, None
+    if video.times is not None and video.rate:
+        if footage.numbering == "slots":
+            steps = np.maximum(np.rint(np.diff(video.times) * video.rate), 1)
+            numbers = np.r_[0, np.cumsum(steps)].astype(np.int64)
+        elif np.abs(video.times * video.rate - numbers).max() > 0.25:
+            fps, times = (video.count - 1) / float(video.times[-1]), video.times
     return Frames(
-        (width, height), None, False, lambda numbers: ((n, read_image(sources[n])) for n in numbers)
+        str(footage), size, lambda at: video.pictures(at, footage.rotate), numbers, fps, times
     )
-
-
-def _decode_video(path: Path, numbers: list[int]) -> Iterator[tuple[int, Image]]:
-    wanted = set(numbers)
-    with av.open(str(path)) as container:
-        for number, frame in enumerate(container.decode(video=0)):
-            if not wanted:
-                return
-            if number in wanted:
-                wanted.remove(number)
-                yield number, frame.to_ndarray(format="rgb24").astype(np.uint8, copy=False)
-    if wanted:
-        raise OnwardError(f"{path}: the video ends before frame {min(wanted)}")
