@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from onward.core.tracks import Tracks as Tracks
     from onward.io.site_file import read_site as read_site
     from onward.io.track_files import read_tracks as read_tracks
+    from onward.paths.predictor import PathPredictor as PathPredictor
 
 # Each name loads on first use, so that `import onward` doesn't wait for torch.
 _HOMES = {
     "Camera": "core.site",
     "OnwardError": "core.errors",
+    "PathPredictor": "paths.predictor",
     "Site": "core.site",
     "Tracks": "core.tracks",
     "read_site": "io.site_file",

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from onward.core.types import Array, Image
-from onward.features.dinov2 import BLOCKS, PATCH, WIDTH, dinov2_blocks
+from onward.features.dinov2 import PATCH, WIDTH, dinov2_tokens
 from onward.features.resnet import STAGE_CHANNELS, resnet_stages
 
 STRIDE = 8
@@ -17,6 +17,7 @@ STRIDE = 8
 TEXTURE_CHANNELS = sum(STAGE_CHANNELS[:3])
 CHANNELS = TEXTURE_CHANNELS + WIDTH
 PIXELS_PER_TOKEN = 24
+LAST_BLOCK = 12
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def encode_scene(image: Image, scale: float) -> SceneFeatures:
     pixels = standardised(resized(image, size))
     fine, middle, coarse = resnet_stages(pixels[np.newaxis], 3)
     token_size = [PATCH * max(1, round(side / PIXELS_PER_TOKEN)) for side in size]
-    [tokens] = dinov2_blocks(resized(pixels, token_size)[np.newaxis], [BLOCKS])
+    [tokens] = dinov2_tokens(resized(pixels, token_size)[np.newaxis], [LAST_BLOCK])
     tokens = functional.layer_norm(tokens, (WIDTH,)).permute(0, 3, 1, 2)
     cells = middle.shape[2:]
     maps = [

@@ -17,6 +17,7 @@ STEP_UNITS = 0.5
 LEAST_TRAVEL_UNITS = 2.5  # less than this is a parked object's jitter, or camera shake
 LONGEST_JUMP_UNITS = 4  # across missing frames; the way taken over a longer one is unknown
 UNITS_PER_DIAGONAL = 40  # for points, which have no size
+FEWEST_UNITS_PER_DIAGONAL = 20  # a close view still needs fine steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,8 @@ def typical_unit(recordings: Sequence[Camera], size_wh: tuple[int, int]) -> floa
     """The size in pixels of a typical tracked object in one camera's view."""
     units = [np.median(box_unit(sizes(t.xyxy))) for camera in recordings for t in camera.tracks]
     typical = float(np.median(units)) if units else 0.0
-    return typical or math.hypot(*size_wh) / UNITS_PER_DIAGONAL
+    diagonal = math.hypot(*size_wh)
+    return min(typical or diagonal / UNITS_PER_DIAGONAL, diagonal / FEWEST_UNITS_PER_DIAGONAL)
 
 
 def routes_of(camera: Camera, unit: float) -> list[Route]:

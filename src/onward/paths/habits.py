@@ -1,0 +1,45 @@
+"""A camera's remembered routes as maps: how much travel each cell sees, and where it ends."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from onward.core.types import Array
+from onward.paths.compass import COARSE
+from onward.paths.memory import View
+from onward.paths.routes import STEP_UNITS
+
+BLUR = (1.3, 1.3, 0.8)  # cells, cells, coarse directions
+SCENE_WORTH_ROUTES = 10  # appearance counts for as much as this many remembered routes
+BORDER_UNITS = 1.5  # a track that ends this near the edge has left the picture
+
+
+def with_habits(traffic: Array, view: View, label: str) -> tuple[Array, Array]:
+    """Blend (rows, columns, COARSE) `traffic` with what a camera has seen; also give `stops`."""
+    if not view.routes:
+        return traffic, np.zeros_like(traffic)
+    weights = view.class_weights(label)
+    passes = _spread(view, weights[view.route_of], traffic.shape)
+    share = weights.sum() / (weights.sum() + SCENE_WORTH_ROUTES)
+    blended = share * passes / (passes.mean() + 1e-12) + (1 - share) * traffic
+    margin = BORDER_UNITS * view.unit
+    mid_scene = ((view.points > margin) & (view.points < np.subtract(view.size_wh, margin))).all(1)
+    ended = (weights * [route.ended for route in view.routes])[view.route_of]
+    ends = _spread(view, ended * mid_scene * (view.steps_left == 0), traffic.shape)
+    # One more route that passes by, so that a single lost track is not taken for a door.
+    one_route = 1 / (2 * np.pi * BLUR[0] * BLUR[2])
+    return blended, np.minimum(1, ends / (STEP_UNITS * (passes + one_route)))
+
+
+def _spread(view: View, weights: Array, shape: tuple[int, ...]) -> Array:
+    """Blurred counts of route points, each shared between the cells and directions around it."""
+    rows, columns, _ = shape
+    scaled = view.points[:, ::-1] / view.size_wh[::-1] * (rows, columns) - 0.5
+    exact = np.c_[scaled, view.headings * COARSE / (2 * np.pi)]
+    counts = np.zeros(rows * columns * COARSE)
+    for corner in np.ndindex(2, 2, 2):
+        index = np.floor(exact).astype(int) + corner
+        flat = np.ravel_multi_index(tuple(index.T), shape, ("clip", "clip", "wrap"))
+        counts += np.bincount(flat, weights * (1 - np.abs(exact - index)).prod(1), len(counts))
+    return gaussian_filter(
+        counts.reshape(shape).astype(np.float32), BLUR, mode=("reflect", "reflect", "wrap")
+    )
