@@ -1,0 +1,1 @@
+"""Synthetic traffic seen from straight above, for training the bundled path model."""
