@@ -8,17 +8,25 @@ if TYPE_CHECKING:
     from onward.core.site import Camera as Camera
     from onward.core.site import Site as Site
     from onward.core.tracks import Tracks as Tracks
+    from onward.forecast import Forecaster as Forecaster
+    from onward.io.discovery import init_site as init_site
+    from onward.io.inspection import inspect as inspect
     from onward.io.site_file import read_site as read_site
     from onward.io.track_files import read_tracks as read_tracks
+    from onward.matching import Matcher as Matcher
     from onward.paths.predictor import PathPredictor as PathPredictor
 
 # Each name loads on first use, so that `import onward` doesn't wait for torch.
 _HOMES = {
     "Camera": "core.site",
+    "Forecaster": "forecast",
+    "Matcher": "matching",
     "OnwardError": "core.errors",
     "PathPredictor": "paths.predictor",
     "Site": "core.site",
     "Tracks": "core.tracks",
+    "init_site": "io.discovery",
+    "inspect": "io.inspection",
     "read_site": "io.site_file",
     "read_tracks": "io.track_files",
 }

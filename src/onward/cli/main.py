@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from onward.cli import paths
+from onward.cli import files, forecast, match, paths
 from onward.cli.options import tell
 from onward.cli.progress import show_progress
 from onward.core.errors import OnwardError
@@ -12,6 +12,11 @@ from onward.core.progress import shown_by
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(paths.app, name="paths")
+app.add_typer(match.app, name="match")
+app.add_typer(forecast.app, name="forecast")
+app.command()(files.inspect)
+app.command()(files.init)
+app.command()(files.cache)
 
 
 @app.callback()
