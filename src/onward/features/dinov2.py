@@ -16,7 +16,7 @@ PATCH, WIDTH, HEADS, BLOCKS = 14, 384, 6, 12
 
 
 @torch.no_grad()
-def dinov2_blocks(images: Array, blocks: Sequence[int]) -> list[Tensor]:
+def dinov2_tokens(images: Array, blocks: Sequence[int]) -> list[Tensor]:
     """The (N, rows, columns, WIDTH) patch tokens after each of `blocks`, counted from 1.
 
     `images` is (N, H, W, 3) RGB, with sides that are multiples of PATCH.

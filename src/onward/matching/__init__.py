@@ -1,1 +1,23 @@
-"""Whether two crops show the same object."""
+"""Is it the same one? Matching crops across two cameras with Translation Templates."""
+
+from onward.features.embedder import Embedder
+from onward.io.crop_lists import Crop
+from onward.matching.deep import flat_vectors
+from onward.matching.described import Cells, Described, Thumbnails, describe
+from onward.matching.matcher import Matcher
+from onward.matching.options import Odds, PixelOptions
+from onward.matching.reduction import Reduction
+
+__all__ = [
+    "Cells",
+    "Crop",
+    "Described",
+    "Embedder",
+    "Matcher",
+    "Odds",
+    "PixelOptions",
+    "Reduction",
+    "Thumbnails",
+    "describe",
+    "flat_vectors",
+]

@@ -1,0 +1,122 @@
+"""`onward match`: fit, update, score, explain and evaluate."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from onward.cli import match_options as given
+from onward.cli.options import NewModel, Seed, tell
+
+if TYPE_CHECKING:
+    from onward.matching import Matcher
+
+app = typer.Typer(no_args_is_help=True, help="Whether crops from two cameras show the same one.")
+
+
+@app.command(epilog="Example: onward match fit pairs.csv -o gate-yard.match")
+def fit(
+    pairs: given.PairsSource,
+    output: NewModel,
+    second: given.SecondFolder = None,
+    method: Annotated[
+        str, typer.Option(help="onward, stauffer, template, histogram or ssd.")
+    ] = "onward",
+    cameras: given.Cameras = None,
+    prior: given.Prior = None,
+    costs: given.Costs = None,
+    embedder: given.EmbedderFile = None,
+    embeddings: given.Embeddings = None,
+    pixels: given.Pixels = None,
+    space: given.Space = None,
+    width: given.Width = None,
+    learn_kernel: given.LearnKernel = False,
+    transfer: given.Transfer = False,
+    parts: given.Parts = None,
+    templates: given.Templates = None,
+    seed: Seed = 0,
+) -> None:
+    """Learn how objects look from one camera and from another, from pairs of crops."""
+    from onward.matching import Matcher, Odds
+    from onward.matching.options import checked
+
+    options = given.pixel_options(pixels, space, width, learn_kernel, transfer, parts, templates)
+    odds, network = given.odds(Odds(), prior, costs), given.embedder(embedder)
+    known = given.pairs(pairs, second, cameras, embeddings, output)
+    matcher = Matcher.fit(
+        known, method=checked(method), options=options, odds=odds, embedder=network, seed=seed
+    )
+    _save(matcher, output)
+
+
+@app.command(epilog="Example: onward match update may.match june.csv -o june.match --forget 0.5")
+def update(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A fitted model.")],
+    pairs: given.PairsSource,
+    output: NewModel,
+    second: given.SecondFolder = None,
+    forget: Annotated[
+        float, typer.Option(help="The share of their weight that earlier pairs lose, 0 to 1.")
+    ] = 0.0,
+    cameras: given.Cameras = None,
+    embeddings: given.Embeddings = None,
+    seed: Seed = 0,
+) -> None:
+    """Add pairs to a fitted model. The earlier crops are not needed."""
+    from onward.matching import Matcher
+
+    matcher = Matcher.load(model)
+    known = given.pairs(pairs, second, cameras, embeddings, output, model)
+    _save(matcher.update(known, forget=forget, seed=seed), output)
+
+
+@app.command(epilog="Example: onward match score gate/ yard/ -o scores.csv --model gate-yard.match")
+def score(
+    a: Annotated[str, typer.Argument(metavar="A", help=f"Camera a's crops: {given.CROPS}")],
+    b: Annotated[str, typer.Argument(metavar="B", help="Camera b's crops, likewise.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The CSV file to write.")],
+    model: Annotated[Path | None, typer.Option(help="Without one, no pairs are needed.")] = None,
+    by_track: Annotated[
+        bool, typer.Option("--by-track", help="Score a table's rows with one `track` as one.")
+    ] = False,
+    prior: given.Prior = None,
+    costs: given.Costs = None,
+    embedder: given.EmbedderFile = None,
+    embeddings: given.Embeddings = None,
+) -> None:
+    """Write a score, a probability and a decision for every pair of a crop from A and from B."""
+    from onward.io.crop_lists import files_of, read_crops, with_embeddings
+    from onward.io.output import check_output
+    from onward.io.score_table import check_size, write_scores
+    from onward.matching import Matcher
+
+    lists = read_crops(a, by_track), read_crops(b, by_track)
+    check_size(*(len(crops.names) for crops in lists))
+    check_output(output, [a, b, model, *files_of(lists[0].tracks + lists[1].tracks)])
+    if model and embedder:
+        raise typer.BadParameter(
+            "a model keeps the one it was fitted with", param_hint="--embedder"
+        )
+    matcher = Matcher.load(model) if model else Matcher(embedder=given.embedder(embedder))
+    matcher = replace(matcher, odds=given.odds(matcher.odds, prior, costs))
+    scores = matcher.score(
+        *(with_embeddings(c.tracks, embeddings) if embeddings else c.tracks for c in lists)
+    )
+    matches = scores > matcher.threshold
+    columns = {"score": scores, "probability": matcher.probability(scores).astype("float32")}
+    write_scores(output, lists[0].names, lists[1].names, **columns, match=matches.astype("int8"))
+    tell(f"Wrote {output}: {matches.sum():,} of {scores.size:,} pairs match. {_basis(matcher)}")
+
+
+def _save(matcher: "Matcher", output: Path) -> None:
+    matcher.save(output)
+    tell(f"Wrote {output}, fitted on {matcher.matches:,} matches. {_basis(matcher)}")
+
+
+def _basis(matcher: "Matcher") -> str:
+    rough = "" if matcher.held_out else ", and rough until four or more objects are fitted"
+    return (
+        f"Probabilities are for a prior of {matcher.odds.prior:g}{rough}; "
+        f"a score over {matcher.threshold:.4f} is a match."
+    )
