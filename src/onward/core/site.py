@@ -12,7 +12,7 @@ from onward.core.clock import Clock
 from onward.core.errors import OnwardError
 from onward.core.polygons import as_polygon, inside
 from onward.core.tracks import Tracks
-from onward.core.types import Array, FilePath
+from onward.core.types import Array, FilePath, Image
 
 IGNORED = "in an ignored region"
 
@@ -47,7 +47,7 @@ class Camera:
 
     Attributes:
         video: A video file, a folder of frames or one still; or RGB arrays, (T, H, W, 3) for
-            frames and (H, W, 3) for a still.
+            frames and (H, W, 3) for a still; or a sequence of frames, which may be lazy.
         fps: Frames a second.
         start: When frame 0 was taken, in seconds on the site's clock.
         recording: Tells this recording from the camera's others, in outputs.
@@ -57,7 +57,7 @@ class Camera:
     """
 
     name: str
-    video: FilePath | Array
+    video: FilePath | Array | Sequence[Image]
     tracks: Tracks
     fps: float
     start: float = 0.0

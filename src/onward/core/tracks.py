@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -260,7 +261,7 @@ def _commonest(labels: Array, bounds: Array) -> Array:
         return np.repeat(np.array([_label(labels.item())], object), bounds[-1])
     chosen = np.empty(len(bounds) - 1, object)
     names: dict[object, str] = {}
-    for track, (first, end) in enumerate(zip(bounds[:-1], bounds[1:], strict=True)):
+    for track, (first, end) in enumerate(pairwise(bounds)):
         written = labels[first:end].tolist()
         votes: Counter[str] = Counter()
         distinct = set(written)

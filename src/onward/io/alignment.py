@@ -49,8 +49,8 @@ def align(path: Path, rows: Rows, options: TrackOptions, footage: Footage) -> Al
         if last >= count:
             doubts.append(
                 f"the tracks reach frame {last + reading.first_frame}, counting from "
-                f"{reading.first_frame}, but {footage} has {count} frames; if they belong together, "
-                "check first_frame"
+                f"{reading.first_frame}, but {footage} has {count} frames; check that they "
+                "belong together, and first_frame"
             )
         elif len(frames.numbers) < count:
             tracks = tracks.without(~np.isin(tracks.frame, frames.numbers), NO_PICTURE)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -68,8 +69,8 @@ class Frames:
                 yield next(remaining), image
 
 
-def open_frames(video: FilePath | Array) -> Frames:
-    if isinstance(video, np.ndarray):
+def open_frames(video: FilePath | Array | Sequence[Image]) -> Frames:
+    if not isinstance(video, str | PathLike):
         return _arrays(video)
     footage = video if isinstance(video, Footage) else Footage(video)
     path = Path(footage)
@@ -81,13 +82,28 @@ def open_frames(video: FilePath | Array) -> Frames:
     return _video(footage)
 
 
-def _arrays(pixels: Array) -> Frames:
-    moving = pixels.ndim == 4 and len(pixels) > 0
-    height, width = read_image(pixels[0] if moving else pixels).shape[:2]
-    if not moving:
+def _arrays(pixels: Array | Sequence[Image]) -> Frames:
+    if isinstance(pixels, np.ndarray) and pixels.ndim != 4:
+        height, width = read_image(pixels).shape[:2]
         return Frames("the still", (width, height), lambda _: [pixels])
-    numbers = np.arange(len(pixels))
-    return Frames("the frames", (width, height), lambda at: (pixels[n] for n in at), numbers)
+    if not len(pixels):
+        raise OnwardError("there are no frames")
+    height, width = read_image(pixels[0]).shape[:2]
+
+    def pictures(positions: list[int]) -> Iterator[Image]:
+        for n in positions:
+            yield _sized(read_image(pixels[n]), (width, height), f"frame {n}")
+
+    return Frames("the frames", (width, height), pictures, np.arange(len(pixels)))
+
+
+def _sized(image: Image, size_wh: tuple[int, int], place: object) -> Image:
+    if image.shape[1::-1] != size_wh:
+        raise OnwardError(
+            f"{place}: this is {image.shape[1]}×{image.shape[0]}, but the first frame is "
+            f"{size_wh[0]}×{size_wh[1]}"
+        )
+    return image
 
 
 def _folder(footage: Footage) -> Frames:
@@ -108,12 +124,7 @@ def _folder(footage: Footage) -> Frames:
     def pictures(positions: list[int]) -> Iterator[Image]:
         chosen = [images[position] for position in positions]
         for file, image in zip(chosen, read_images(chosen, footage.rotate), strict=True):
-            if image.shape[1::-1] != size:
-                raise OnwardError(
-                    f"{file}: this is {image.shape[1]}×{image.shape[0]}, but the folder's first "
-                    f"frame is {size[0]}×{size[1]}"
-                )
-            yield image
+            yield _sized(image, size, file)
 
     return Frames(str(footage), size, pictures, numbers, images=images)
 

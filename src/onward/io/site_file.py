@@ -1,5 +1,6 @@
 """The site file: TOML with a `[[camera]]` table for each recording."""
 
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,7 +20,7 @@ from onward.io.alignment import Aligned, align
 from onward.io.formats.mot import read_sequence
 from onward.io.formats.rows import Rows, TrackOptions
 from onward.io.frames import Frames
-from onward.io.inputs import locate
+from onward.io.inputs import locate, reading
 from onward.io.site_keys import checked_keys
 from onward.io.text import read_text
 from onward.io.track_files import insist, one_camera, read_rows
@@ -57,6 +58,22 @@ def read_site(source: FilePath | Site) -> Site:
         cameras.append(recording.camera)
         files += recording.files
     return Site(cameras, files, clock)
+
+
+def read_camera(name: str, video: FilePath, tracks: FilePath, fps: float | None = None) -> Camera:
+    """One recording without a site file, with the same checks."""
+    entry: Entry = {"video": str(video), "tracks": str(tracks), "recording": Path(tracks).stem}
+    entry |= {"name": name, "fps": fps, "zones": {}, "ignore": []}
+    recording = _recording(Path(), entry, str(video), {})
+    insist(tracks, recording.assumed, recording.doubts)
+    return recording.camera
+
+
+def is_site_file(path: Path) -> bool:
+    if path.suffix.lower() == ".toml" or path.is_dir():
+        return not path.is_dir()
+    with reading(path) as file:
+        return bool(re.search(rb"(?im)^\W*\[\[ *camera *\]\]", file.read(2**14)))
 
 
 def read_entries(path: Path) -> tuple[list[Entry], Clock]:
@@ -155,17 +172,17 @@ def _recording(folder: Path, entry: Entry, place: str, shared: dict[str, Rows]) 
     shared[source] = rows
     rows = one_camera(track_file, rows, chosen.camera_id, video.stem, entry["name"])
     aligned = align(track_file, rows, chosen, Footage(video, **pixels))
-    reading, assumed = aligned.reading, list(aligned.reading.assumed)
+    found, assumed = aligned.reading, list(aligned.reading.assumed)
     fps, steady = _rate(entry, rows, aligned, place, assumed)
     camera = Camera(
         entry["name"],
         video if aligned.footage == Footage(video) else aligned.footage,
-        reading.tracks,
+        found.tracks,
         fps,
         entry.get("start", [0.0])[0],
         entry["recording"],
         entry["zones"],
-        [*entry["ignore"], *reading.ignore],
+        [*entry["ignore"], *found.ignore],
         None if steady else aligned.frame_times,
     )
     files = [video, track_file, *rows.files]
@@ -174,10 +191,10 @@ def _recording(folder: Path, entry: Entry, place: str, shared: dict[str, Rows]) 
         aligned.frames,
         track_file,
         rows.format,
-        reading.first_frame,
+        found.first_frame,
         files,
         assumed,
-        reading.doubts,
+        found.doubts,
     )
 
 

@@ -75,19 +75,22 @@ def cameras_in(rows: Rows) -> list[str]:
     return [] if rows.camera is None else list(dict.fromkeys(rows.camera.tolist()))
 
 
+def camera_meant(cameras: Sequence[str], names: Sequence[str]) -> str | None:
+    """The camera that one of `names` spells, or ends with the number of: c041 is camera 41."""
+    numbers = [found[1] for name in names if (found := re.fullmatch(r"\D*0*(\d+)", name))]
+    alike = (c for name in (*names, *numbers) for c in cameras if plain(c) == plain(name))
+    return next((name for name in names if name in cameras), next(alike, None))
+
+
 def one_camera(path: Path, rows: Rows, camera_id: str | None, *hints: str) -> Rows:
-    """The rows of the camera named, or of the one that a hint (c041, for camera 41) points to."""
+    """The rows of the camera named, or of the one that a hint points to."""
     cameras = cameras_in(rows)
     if rows.camera is None or (len(cameras) == 1 and camera_id is None):
         return rows
-    names = hints if camera_id is None else [str(camera_id)]
-    numbers = [found[1] for name in names if (found := re.fullmatch(r"\D*0*(\d+)", name))]
-    matches = [name for name in names if name in cameras] or [
-        camera for name in (*names, *numbers) for camera in cameras if plain(camera) == plain(name)
-    ]
-    if not matches:
+    meant = camera_meant(cameras, hints if camera_id is None else [str(camera_id)])
+    if meant is None:
         raise OnwardError(f"{path}: set camera_id to one of this file's: {quoted(cameras)}")
-    mine = rows.camera == matches[0]
+    mine = rows.camera == meant
     columns = ("frame", "id", "box", "label", "lines", "sources", "camera")
     chosen = {c: getattr(rows, c)[mine] for c in columns if np.ndim(getattr(rows, c))}
     return replace(rows, drop={reason: mask[mine] for reason, mask in rows.drop.items()}, **chosen)

@@ -20,34 +20,11 @@ from onward.io.images import check_pixels
 from onward.io.inputs import reading
 from onward.io.threads import decoding_threads
 
-VIDEO_SUFFIXES = frozenset(
-    [
-        ".264",
-        ".3gp",
-        ".asf",
-        ".avi",
-        ".dav",
-        ".flv",
-        ".h264",
-        ".h265",
-        ".hevc",
-        ".m2ts",
-        ".m4v",
-        ".mjpeg",
-        ".mkv",
-        ".mov",
-        ".mp4",
-        ".mpeg",
-        ".mpg",
-        ".mts",
-        ".mxf",
-        ".ogv",
-        ".ts",
-        ".webm",
-        ".wmv",
-        ".y4m",
-    ]
+_SUFFIXES = (
+    "264 3gp asf avi dav flv h264 h265 hevc m2ts m4v mjpeg mkv mov mp4 mpeg mpg mts mxf ogv ts "
+    "webm wmv y4m"
 )
+VIDEO_SUFFIXES = frozenset(f".{suffix}" for suffix in _SUFFIXES.split())
 _UNTIMED = ("h264", "hevc", "mjpeg", "m4v")  # Bare streams, for which FFmpeg makes up a rate.
 _CONTAINERS = "mov matroska avi mpegts mpeg mpegvideo flv asf ogg nut dhav mxf ivf yuv4mpegpipe"
 # Playlists are left out, since they name other files and URLs.

@@ -100,7 +100,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
                 with zipfile.ZipFile(file) as archive, archive.open("annotations.xml") as inner:
                     if archive.getinfo(inner.name).file_size > MAX_UNZIPPED_RATIO * size:
                         raise OnwardError(
-                            f"{path}: over the limit of {MAX_UNZIPPED_RATIO} times its size unzipped"
+                            f"{path}: over the limit of {MAX_UNZIPPED_RATIO} times its size"
                         )
                     yield from iter(lambda: inner.read(CHUNK_BYTES), b"")
             except KeyError as error:
