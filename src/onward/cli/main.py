@@ -1,5 +1,6 @@
 """The `onward` command."""
 
+import signal
 import sys
 
 import typer
@@ -9,6 +10,7 @@ from onward.cli.options import tell
 from onward.cli.progress import show_progress
 from onward.core.errors import OnwardError
 from onward.core.progress import shown_by
+from onward.io.inputs import inputs_protected
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(paths.app, name="paths")
@@ -25,9 +27,14 @@ def onward() -> None:
 
 
 def main() -> None:
+    # Exiting by an exception lets half-written files be removed.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
-        with shown_by(show_progress):
+        with shown_by(show_progress), inputs_protected():
             app()
-    except OnwardError as error:
+    except (OnwardError, OSError) as error:
         tell(f"error: {error}")
+        sys.exit(1)
+    except MemoryError:
+        tell("error: out of memory")
         sys.exit(1)
