@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numba.cpython.unsafe.numbers import leading_zeros
 from numpy.typing import ArrayLike
 
 from onward.core.errors import OnwardError
