@@ -16,15 +16,12 @@ LAYOUTS = {
 SAMPLE_ROWS = 200_000
 
 
-def to_corners(numbers: Array, layout: str) -> Array:
-    """(N, 4) boxes in a layout, or (N, 2) points, as left, top, right and bottom."""
+def to_corners(xyxy: Array, layout: str) -> Array:
+    """Turn (N, 4) float boxes of a layout into left, top, right and bottom, in place."""
     if layout not in LAYOUTS:
         raise OnwardError(unknown("box", layout, LAYOUTS))
-    if numbers.shape[1] == 2:
-        return np.tile(numbers, 2)
     if layout == "xyxy":
-        return numbers
-    xyxy = numbers.astype(np.float64)
+        return xyxy
     with np.errstate(invalid="ignore", over="ignore"):  # Tracks refuses what isn't finite.
         for axis in (0, 1):
             if layout == "cxcywh":
@@ -48,7 +45,8 @@ def choose_layout(
     usual, other = layouts
     if not len(sample) or (other == "xyxy" and (sample[:, 2:] <= sample[:, :2]).mean() > 0.01):
         return usual
-    as_usual, as_other = (_overflow(to_corners(sample, layout), size_wh) for layout in layouts)
+    readings = {layout: to_corners(sample.copy(), layout) for layout in layouts}
+    as_usual, as_other = (_overflow(xyxy, size_wh) for xyxy in readings.values())
     if other == "xyxy":
         if as_usual > 0.2 and as_other < as_usual / 4:
             return other
@@ -58,7 +56,7 @@ def choose_layout(
     # Detectors cut boxes at the frame's edge, so the true reading hardly ever crosses it. Drawn
     # boxes may cross it, so a box must also be seen to stop there.
     for layout, own, rival in ((usual, as_usual, as_other), (other, as_other, as_usual)):
-        if own < rival / 10 and _touches(to_corners(sample, layout), size_wh):
+        if own < rival / 10 and _touches(readings[layout], size_wh):
             return layout
     return None
 

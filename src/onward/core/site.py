@@ -10,11 +10,9 @@ import numpy as np
 
 from onward.core.clock import Clock
 from onward.core.errors import OnwardError
-from onward.core.polygons import as_polygon, inside
+from onward.core.polygons import as_polygon
 from onward.core.tracks import Tracks
 from onward.core.types import Array, FilePath, Image
-
-IGNORED = "in an ignored region"
 
 
 @dataclass(frozen=True)
@@ -78,17 +76,17 @@ class Camera:
         ignore = [as_polygon(points, f"camera {self.name!r}, ignore") for points in self.ignore]
         object.__setattr__(self, "zones", zones)
         object.__setattr__(self, "ignore", ignore)
-        if ignore:
-            centre = self.tracks.centre
-            ignored = np.any([inside(polygon, centre) for polygon in ignore], axis=0)
-            object.__setattr__(self, "tracks", self.tracks.without(ignored, IGNORED))
+        object.__setattr__(self, "tracks", self.tracks.outside_of(ignore))
 
     def seconds(self, frames: Array) -> Array:
         """When each frame was taken, on the site's clock."""
         if self.frame_times is None:
             return self.start + frames / self.fps
-        known = np.clip(frames, 0, len(self.frame_times) - 1).astype(np.int64)
-        return self.start + self.frame_times[known] + (frames - known) / self.fps
+        times, last = self.frame_times, len(self.frame_times) - 1
+        within = np.clip(frames, 0, last)
+        before = within.astype(np.int64)
+        step = times[np.minimum(before + 1, last)] - times[before]
+        return self.start + times[before] + (within - before) * step + (frames - within) / self.fps
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """The one track type: a validated table with a row for each object in each frame."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from onward.core.box_layouts import choose_layout, to_corners
 from onward.core.errors import OnwardError
 from onward.core.geometry import centres
+from onward.core.polygons import inside
 from onward.core.track_columns import FLAGS, track_columns
 from onward.core.types import Array
 
@@ -51,7 +52,8 @@ class Tracks:
     """Rows of one recording, sorted by id and then frame. Iterating gives each `Track`.
 
     Untracked rows, whose id is -1, NaN, None or empty, are dropped. So are those that `drop`
-    marks: it maps a reason to an (N,) mask.
+    marks: it maps a reason to an (N,) mask. Boxes may be given in another `layout`: "ltwh" or
+    "cxcywh".
 
     Attributes:
         frame: (N,) frame numbers, from 0.
@@ -68,6 +70,7 @@ class Tracks:
         xyxy: ArrayLike,
         label: ArrayLike = "",
         drop: Mapping[str, Array] | None = None,
+        layout: str = "xyxy",
     ) -> None:
         frames, ids, boxes, labels = _columns(frame, id, xyxy, label)
         ids, untracked = _track_ids(ids)
@@ -77,7 +80,7 @@ class Tracks:
             if count := int((marked & kept).sum()):
                 self.dropped[reason] = count
                 kept &= ~marked
-        for faulty, cause in _faults(frames, ids, boxes):
+        for faulty, cause in _key_faults(frames, ids):
             if (faulty := faulty & kept).any():
                 raise _row_error(int(faulty.argmax()), frames, ids, cause)
         rows = np.flatnonzero(kept) if self.dropped else slice(None)
@@ -92,7 +95,10 @@ class Tracks:
         if repeated.any():
             row = int(np.maximum(order[1:][repeated], order[:-1][repeated]).min())
             raise _row_error(row, frames, ids, "the id is used twice in this frame")
-        self.xyxy: Array = boxes.take(order, axis=0)
+        self.xyxy: Array = to_corners(boxes.take(order, axis=0), layout)
+        for faulty, cause in _box_faults(self.xyxy):
+            if faulty.any():
+                raise _row_error(int(order[faulty].min()), frames, ids, cause)
         self.label: Array = _commonest(labels[order] if labels.ndim else labels, self.bounds)
 
     @classmethod
@@ -122,8 +128,9 @@ class Tracks:
         if layout is None:
             raise OnwardError('x, y may be a corner or the centre: pass box="ltwh" or "cxcywh"')
         drop = {flag: _floats(values[flag], flag) > 0 for flag in FLAGS if flag in values}
-        xyxy = to_corners(numbers, layout)
-        return cls(values["frame"], values["id"], xyxy, values.get("label", ""), drop)
+        if len(found.box) == 2:
+            numbers, layout = np.tile(numbers, 2), "xyxy"
+        return cls(values["frame"], values["id"], numbers, values.get("label", ""), drop, layout)
 
     @classmethod
     def from_detections(cls, stream: Iterable[Any]) -> "Tracks":
@@ -167,6 +174,14 @@ class Tracks:
         kept = Tracks(self.frame, self.id, self.xyxy, self.label, {reason: rows})
         kept.dropped = dict(Counter(self.dropped) + Counter(kept.dropped))
         return kept
+
+    def outside_of(self, regions: Sequence[Array]) -> "Tracks":
+        """These tracks less the rows whose centre lies in one of these polygons."""
+        if not regions:
+            return self
+        centre = self.centre
+        ignored = np.any([inside(polygon, centre) for polygon in regions], axis=0)
+        return self.without(ignored, "in an ignored region")
 
     def relabelled(self, names: Mapping[str, str]) -> "Tracks":
         """These tracks with some labels replaced."""
@@ -231,14 +246,20 @@ def _track_ids(ids: Array) -> tuple[Array, Array]:
     return ids, (ids == "") | (ids == "-1")
 
 
-def _faults(frames: Array, ids: Array, boxes: Array) -> Iterator[tuple[Array, str]]:
+def _key_faults(frames: Array, ids: Array) -> Iterator[tuple[Array, str]]:
     yield frames < 0, "the frame comes before the recording's first"
     yield ~(frames <= MAX_FRAME) | (frames != np.floor(frames)), "that is not a frame number"
     if ids.dtype.kind == "f":
         yield ids != np.floor(ids), "an id is a whole number or a name"
         yield (ids > 2**53) | (ids < -(2**53)), "the id is too large"
+
+
+def _box_faults(boxes: Array) -> Iterator[tuple[Array, str]]:
     if boxes.size and not -MAX_COORDINATE < boxes.min() <= boxes.max() < MAX_COORDINATE:
-        yield ~(np.abs(boxes) < MAX_COORDINATE).all(1), "the box is missing, NaN or infinite"
+        yield (
+            np.any(~(np.abs(boxes) < MAX_COORDINATE), axis=1),
+            "the box is missing, NaN or infinite",
+        )
     inverted = (boxes[:, 2] < boxes[:, 0]) | (boxes[:, 3] < boxes[:, 1])
     yield inverted, "the box is inverted, with a negative size"
 

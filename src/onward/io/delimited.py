@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -12,7 +12,8 @@ import polars as pl
 from onward.core.errors import OnwardError
 from onward.core.types import Array, FilePath
 from onward.io.cells import parse_numbers
-from onward.io.text import blocks, decode, first_lines
+from onward.io.text import blocks, count_lines, count_newlines, decode, first_lines
+from onward.io.threads import decoding_threads, map_ahead
 
 SEPARATORS = (",", ";", "\t", "|", " ")
 MAX_TITLE_LINES = 50
@@ -37,11 +38,12 @@ class Layout:
 
 @dataclass(frozen=True)
 class Columns:
-    """Columns by position, and the line of each row."""
+    """Columns by position, the line of each row, and the columns asked for as one `box`."""
 
     lines: Array
     numbers: dict[int, Array]
     texts: dict[int, pl.Series]
+    box: Array = field(default_factory=lambda: np.empty(0))
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -75,28 +77,46 @@ def find_header(path: FilePath, known: Callable[[Sequence[str]], int]) -> Layout
 
 
 def read_columns(
-    path: FilePath, layout: Layout, numbers: Sequence[int] = (), texts: Sequence[int] = ()
+    path: FilePath,
+    layout: Layout,
+    numbers: Sequence[int] = (),
+    texts: Sequence[int] = (),
+    box: Sequence[int] = (),
 ) -> Columns:
     """Read some columns, a block at a time. Blank rows and `#` comments are passed over."""
-    room = sum(block.count(b"\n") + 1 for _, block in blocks(path))
+    room = count_lines(path)
     lines, filled = np.empty(room, np.int32), 0
-    values = {column: np.empty(room) for column in numbers}
+    values = {column: np.empty(room) for column in numbers if column not in box}
+    boxes, numbers = np.empty((room, len(box))), [*values, *box]
     words = {column: pl.Series(dtype=pl.String) for column in texts}
-    for first, block in blocks(path):
+
+    def parse(numbered: tuple[int, bytes]) -> Columns:
+        first, block = numbered
         if (skip := layout.skip + 1 - first) > 0:
             first, block = first + skip, b"".join(block.split(b"\n", skip)[skip:])
-        part = _regular(block, first, layout, numbers, texts) or _irregular(
+        return _regular(block.rstrip(b"\n"), first, layout, numbers, texts) or _irregular(
             decode(block, path, first), first, path, layout, numbers, texts
         )
+
+    # Polars has threads of its own; two here keep them busy while results are copied.
+    for part in map_ahead(parse, blocks(path), min(decoding_threads(), 2)):
         rows = slice(filled, filled := filled + len(part.lines))
+        if filled > room:
+            raise OnwardError(
+                f"{path}: the file grew while it was read; is it still being written?"
+            )
         lines[rows] = part.lines
         for column in values:
             values[column][rows] = part.numbers[column]
+        for at, column in enumerate(box):
+            boxes[rows, at] = part.numbers[column]
         for column in words:
             words[column].append(part.texts[column])
     if not filled:
         raise OnwardError(f"{path}: there are no rows")
-    return Columns(lines[:filled], {c: v[:filled] for c, v in values.items()}, words)
+    return Columns(
+        lines[:filled], {c: v[:filled] for c, v in values.items()}, words, boxes[:filled]
+    )
 
 
 def _regular(
@@ -111,7 +131,7 @@ def _regular(
     except pl.exceptions.PolarsError:
         return None
     needed = numbers if layout.header else range(layout.width)
-    if len(table) != block.count(b"\n") + (not block.endswith(b"\n")) or any(
+    if len(table) != count_newlines(block) + 1 or any(
         table[:, column].has_nulls() for column in needed
     ):
         return None

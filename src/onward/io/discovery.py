@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, time
+from datetime import date, datetime, time
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from onward.core.clock import clock_seconds
 from onward.core.errors import OnwardError
 from onward.core.progress import progress
 from onward.core.types import FilePath
+from onward.io.cells import parse_times
 from onward.io.formats.mot import read_sequence
 from onward.io.formats.rows import TrackOptions
 from onward.io.formats.ultralytics import label_files
@@ -215,28 +215,32 @@ _LIKENESSES: Sequence[Callable[[_Found, _Found], bool]] = (
 )
 
 
-def _starts(footage: list[_Found], notes: list[str]) -> dict[_Found, datetime | time | None]:
+def _starts(footage: list[_Found], notes: list[str]) -> dict[_Found, date | time | None]:
     """Start times from one source, since names are local time and metadata is UTC."""
     named = {video: start_in_name(video.name) for video in footage}
-    if None not in named.values():
+    if all(isinstance(start, datetime | time) for start in named.values()):
         return named
     if all(video.created for video in footage):
         notes.append("starts come from the videos' metadata, which editing a video can reset")
         return {video: video.created for video in footage}
     if any(start is not None for start in named.values()):
-        notes += [f"{v.path} has no time in its name; add its start" for v in named if not named[v]]
+        notes += [
+            f"{video.path} has no time of day in its name; set its start"
+            for video, start in named.items()
+            if not isinstance(start, datetime | time)
+        ]
     elif len(footage) > 1:
         notes.append("no start times were found, so all recordings are taken to start together")
     return named
 
 
-def _names(starts: dict[_Found, datetime | time | None], fallback: str) -> dict[_Found, str]:
+def _names(starts: dict[_Found, date | time | None], fallback: str) -> dict[_Found, str]:
     """Recordings with one short name are one camera if they follow each other in time."""
     parts = {video: camera_names(video.name) or [fallback or "camera"] for video in starts}
     groups = defaultdict(list)
     for video in starts:
         groups[parts[video][-1].casefold()].append(video)
-    names = {}
+    names: dict[_Found, str] = {}
     for group in groups.values():
         spans = sorted((_seconds(starts[video]), video.seconds) for video in group)
         in_turn = all(b > a + length / 2 for (a, length), (b, _) in pairwise(spans))
@@ -244,7 +248,5 @@ def _names(starts: dict[_Found, datetime | time | None], fallback: str) -> dict[
     return names
 
 
-def _seconds(start: datetime | time | None) -> float:
-    if isinstance(start, time):
-        return start.hour * 3600 + start.minute * 60 + start.second
-    return clock_seconds(start or 0)[0]
+def _seconds(start: date | time | None) -> float:
+    return parse_times([str(start or 0)], ",", str)[0][0]

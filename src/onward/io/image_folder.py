@@ -1,9 +1,7 @@
 """A folder of frames: their order, their numbers, and reading ahead."""
 
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +10,7 @@ from onward.core.errors import OnwardError
 from onward.core.types import Array, Image
 from onward.io.images import IMAGE_SUFFIXES, read_image
 from onward.io.inputs import files_in
-from onward.io.threads import decoding_threads
+from onward.io.threads import decoding_threads, map_ahead
 
 
 def natural_order(path: Path) -> list[tuple[str, int]]:
@@ -52,12 +50,4 @@ def frame_numbers(images: Sequence[Path]) -> Array | None:
 
 def read_images(images: Iterable[Path], rotate: bool = True) -> Iterator[Image]:
     """Each image in turn, decoding the next few meanwhile."""
-    threads = decoding_threads()
-    ahead: deque[Future[Image]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for image in images:
-            ahead.append(pool.submit(read_image, image, rotate))
-            if len(ahead) > threads:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
+    return map_ahead(lambda image: read_image(image, rotate), images, decoding_threads())

@@ -77,9 +77,9 @@ def inspect(path: FilePath, **options: Any) -> Inspection:
 
 def _inspect_tracks(path: Path, options: TrackOptions) -> Inspection:
     rows = read_rows(path, options)
-    cameras = [options.camera_id] if options.camera_id else cameras_in(rows)
+    cameras = [options.camera_id] if options.camera_id else [*cameras_in(rows)] or [None]
     parts, warnings = [], []
-    for camera in cameras or [None]:
+    for camera in cameras:
         reading = interpret(path, one_camera(path, rows, camera), options, None)
         facts = _track_facts(reading.tracks, rows.format, reading.first_frame) | {"fps": rows.fps}
         parts.append(Inspected(({"camera": camera} if camera else {}) | facts, reading.tracks))

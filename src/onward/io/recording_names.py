@@ -29,7 +29,7 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(word for word in found if not _GENERIC.fullmatch(word))
 
 
-def start_in_name(name: str) -> datetime | time | None:
+def start_in_name(name: str) -> date | time | None:
     """The start in a relative path without its suffix, such as gate_2026-05-17_08-00-00."""
     with suppress(ValueError):
         # The last part is tried first, since a folder may repeat its date.
@@ -41,12 +41,12 @@ def start_in_name(name: str) -> datetime | time | None:
             )
         if at := _EPOCH.search(name):
             return datetime.fromtimestamp(int(at[1]) + int(at[2] or 0) / 1000, UTC)
+        dated = date.fromisoformat("".join(on.groups())) if (on := _DATE.search(name)) else None
         if at := _TIME.search(_DATE.sub("", name)):
             hours, minutes, seconds = at[1], at[2] or at[4], at[3] or at[5] or 0
             of_day = time(int(hours), int(minutes), int(seconds))
-            if on := _DATE.search(name):
-                return datetime.combine(date.fromisoformat("".join(on.groups())), of_day)
-            return of_day
+            return datetime.combine(dated, of_day) if dated else of_day
+        return dated
     return None
 
 

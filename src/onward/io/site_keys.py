@@ -72,7 +72,7 @@ def _size(value: object) -> tuple[int, int]:
 def _start(value: object) -> tuple[float, Clock]:
     if not isinstance(value, str | int | float | datetime | date | time) or not str(value).strip():
         raise _expected("seconds or a date-time", value)
-    seconds, clock = parse_times([str(value).strip()], ",", lambda _: "the value")
+    seconds, clock = parse_times([str(value).strip()], ",", lambda _: "as written")
     if not abs(seconds[0]) < float("inf"):
         raise _expected("seconds or a date-time", value)
     return float(seconds[0]), clock

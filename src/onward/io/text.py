@@ -3,13 +3,15 @@
 import codecs
 from collections.abc import Iterator
 
+import numpy as np
+
 from onward.core.errors import OnwardError
 from onward.core.types import FilePath
 from onward.io.inputs import reading
 
 MAX_LINE_BYTES = 2**20
 MAX_ROWS = 100_000_000
-BLOCK_BYTES = 2**23
+BLOCK_BYTES = 2**22
 
 
 def decode(data: bytes, path: FilePath, first_line: int = 1) -> str:
@@ -42,10 +44,10 @@ def blocks(path: FilePath, size: int = BLOCK_BYTES) -> Iterator[tuple[int, bytes
             if line == 1:
                 block = block.removeprefix(codecs.BOM_UTF8)
             if b"\r" in block:
-                block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+                block = block.replace(b"\r", b"" if b"\n" in block else b"\n")
             _check_line_lengths(block, path, line)
             yield line, block
-            line += block.count(b"\n")
+            line += count_newlines(block)
             check_rows(line - 1, path)
 
 
@@ -60,6 +62,20 @@ def lines(path: FilePath) -> Iterator[tuple[int, str]]:
 def first_lines(path: FilePath) -> list[str]:
     """The lines of about the first 64 KB, blank ones included."""
     return decode(next(blocks(path, 2**16))[1], path).split("\n")
+
+
+def count_lines(path: FilePath) -> int:
+    """No fewer than the lines of `blocks`, at a fraction of its cost."""
+    count = 1
+    with reading(path) as file:
+        while chunk := file.read(2**18):
+            count += count_newlines(chunk) or chunk.count(b"\r")
+            check_rows(count - 1, path)
+    return count
+
+
+def count_newlines(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))  # Faster than bytes.count.
 
 
 def check_rows(rows: int, path: FilePath) -> None:

@@ -9,11 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from onward.core.box_layouts import LAYOUTS, choose_layout, to_corners
+from onward.core.box_layouts import LAYOUTS, choose_layout
 from onward.core.errors import OnwardError
-from onward.core.geometry import centres
-from onward.core.polygons import inside
-from onward.core.site import IGNORED
 from onward.core.spelling import plain, quoted
 from onward.core.tracks import RowError, Tracks
 from onward.core.types import Array, FilePath
@@ -97,7 +94,7 @@ def one_camera(path: Path, rows: Rows, camera_id: str | None, *hints: str) -> Ro
 
 
 def interpret(path: Path, rows: Rows, options: TrackOptions, size_wh: Size | None) -> Reading:
-    assumed, doubts = list(rows.assumed), []
+    assumed, doubts = list(rows.assumed), list[str]()
     first_frame = _first_frame(rows, options, assumed)
     frames = rows.frame - first_frame
     if (options.vid_stride or 1) < 1:
@@ -106,15 +103,12 @@ def interpret(path: Path, rows: Rows, options: TrackOptions, size_wh: Size | Non
         frames = frames * options.vid_stride + (options.vid_stride - 1) * (
             rows.format == "ultralytics"
         )
-    xyxy, ignore = _corners(rows, options, size_wh, assumed, doubts)
-    drop = dict(rows.drop)
-    if ignore:
-        with np.errstate(all="ignore"):
-            drop[IGNORED] = np.any([inside(region, centres(xyxy)) for region in ignore], axis=0)
+    boxes, layout, ignore = _boxes(rows, options, size_wh, assumed, doubts)
     try:
-        tracks = Tracks(frames, rows.id, xyxy, rows.label, drop)
+        tracks = Tracks(frames, rows.id, boxes, rows.label, rows.drop, layout)
     except RowError as error:
         raise _located(path, rows, error) from error
+    tracks = tracks.outside_of(ignore)
     if options.classes:
         names = {str(old).strip().lower(): new for old, new in options.classes.items()}
         tracks = tracks.relabelled(names)
@@ -143,10 +137,10 @@ def _first_frame(rows: Rows, options: TrackOptions, assumed: list[str]) -> int:
     return 0 if has_zero else rows.first_frame
 
 
-def _corners(
+def _boxes(
     rows: Rows, options: TrackOptions, size_wh: Size | None, assumed: list[str], doubts: list[str]
-) -> tuple[Array, Sequence[Array]]:
-    """The boxes and the ignored regions, in the video's pixels."""
+) -> tuple[Array, str, Sequence[Array]]:
+    """The boxes, their layout and the ignored regions, in the video's pixels."""
     seen_wh = options.tracks_size or rows.size_wh or size_wh
     size_wh = size_wh or seen_wh
     numbers = rows.box
@@ -161,17 +155,19 @@ def _corners(
         doubts.append(f"the boxes can be read in two ways; set {choices}")
     elif not options.box and layout != rows.layouts[0]:
         assumed.append(f"boxes are read as {LAYOUTS[layout]}, which alone fits the frame")
-    xyxy = to_corners(numbers, layout or rows.layouts[0])
+    layout = layout or rows.layouts[0]
+    if numbers.shape[1] == 2:
+        numbers, layout = np.tile(numbers, 2), "xyxy"
     if not seen_wh or not size_wh or tuple(seen_wh) == tuple(size_wh):
-        return xyxy, rows.ignore
+        return numbers, layout, rows.ignore
     if not options.tracks_size:
         doubts.append(
             f"the tracks were made at {seen_wh[0]}×{seen_wh[1]}, but the pictures are "
             f"{size_wh[0]}×{size_wh[1]}; to scale them, set tracks_size = {list(seen_wh)}"
         )
-        return xyxy, rows.ignore
+        return numbers, layout, rows.ignore
     scale = np.divide(size_wh, seen_wh)
-    return xyxy * np.tile(scale, 2), [region * scale for region in rows.ignore]
+    return numbers * np.tile(scale, 2), layout, [region * scale for region in rows.ignore]
 
 
 def _located(path: Path, rows: Rows, error: RowError) -> OnwardError:

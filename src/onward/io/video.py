@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -151,7 +152,8 @@ def _index(path: Path, _version: tuple[int, int, int]) -> Video:
     with _opened(path) as (container, stream):
         kind = container.format.name.split(",")[0]
         reordered = stream.codec_context.has_b_frames
-        first, packets, total, cut = None, [], 0, False
+        packets: list[tuple[Any, bool, bool]] = []
+        first, total, cut = None, 0, False
         stream.codec_context.thread_count = 1
         for packet in container.demux(stream):
             first = first or next(iter(packet.decode()), None)
@@ -180,8 +182,11 @@ def _index(path: Path, _version: tuple[int, int, int]) -> Video:
         if kind not in _UNTIMED:
             rate = _rate(stream, times)
         count = len(shown) if times is None else len(times)
-        if cut or _ends_early(container, stream, kind, total, times):
-            raise OnwardError(f"{path}: the video is cut off after {count} frames")
+        # A transport stream may end anywhere.
+        if (cut and kind != "mpegts") or _ends_early(container, stream, kind, total, times):
+            raise OnwardError(
+                f"{path}: the video is cut off after {count} frames; to use those, re-encode it"
+            )
         size, turns = (first.width, first.height), round(first.rotation / 90) % 4
         created = container.metadata.get("creation_time")
         return Video(path, count, size, turns, rate, times, stamps, keyframes, created)
@@ -206,7 +211,7 @@ def _ends_early(
     """Whether the file holds less than its header promises."""
     if kind == "mov":  # An edit list can hide whole runs of frames, so go by the bytes.
         entries = stream.index_entries
-        return len(entries) > packets and entries[-1].pos + entries[-1].size > container.size
+        return len(entries) > packets and entries[-1].pos + entries[-1].size > (container.size or 0)
     if times is None or len(times) < 2:
         return False
     promised = 0.0

@@ -60,7 +60,8 @@ def _draw_recording(axes: list[Axes], recording: Recording) -> None:
     _draw_tracks(axes[0], tracks)
     for name, polygon in camera.zones.items():
         axes[0].add_patch(Polygon(polygon, fill=False, color="white", linewidth=1.5))
-        axes[0].text(*polygon.mean(0), name, color="white", ha="center", parse_math=False)
+        x, y = polygon.mean(0)
+        axes[0].text(x, y, name, color="white", ha="center", parse_math=False)
     for polygon in camera.ignore:
         axes[0].add_patch(Polygon(polygon, color="black", alpha=0.5))
     for panel, frame in zip(axes[1:], shown, strict=True):
@@ -88,7 +89,8 @@ def _draw_tracks(axes: Axes, tracks: Tracks) -> None:
     ]
     colours = [_colour(k) for k in chosen]
     axes.add_collection(LineCollection(lines, colors=colours, linewidths=1))
-    axes.scatter(*centre[[bounds[k + 1] - 1 for k in chosen]].T, s=8, c=colours)
+    x, y = centre[[bounds[k + 1] - 1 for k in chosen]].T
+    axes.scatter(x, y, s=8, c=colours)
 
 
 def _draw_boxes(axes: Axes, tracks: Tracks, frame: int) -> None:

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from onward.io.formats.headerless import read_fields, take_box
+from onward.io.formats.headerless import read_fields
 from onward.io.formats.rows import Rows, TrackOptions, class_names
 
 
 def read_ai_city(path: Path, _: TrackOptions) -> Rows:
-    found = read_fields(path, 7, 7)
+    found = read_fields(path, 7, 7, box_at=3)
     fields = found.numbers
     return Rows(
         "ai-city",
         fields[2],
         fields[1],
-        take_box(fields, 3),
+        found.box,
         ("ltwh",),
         first_frame=0 if (fields[2] == 0).any() else 1,
         base_is_usual=bool((fields[2] == 0).any()),  # It varies with the challenge's year.

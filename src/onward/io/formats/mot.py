@@ -8,7 +8,7 @@ import numpy as np
 
 from onward.core.errors import OnwardError
 from onward.core.types import Array
-from onward.io.formats.headerless import read_fields, take_box
+from onward.io.formats.headerless import read_fields
 from onward.io.formats.rows import Rows, TrackOptions, class_names
 from onward.io.text import read_text
 
@@ -28,9 +28,8 @@ class Sequence:
 
 
 def read_mot(path: Path, options: TrackOptions) -> Rows:
-    found = read_fields(path, 6, 10)
+    found = read_fields(path, 6, 10, box_at=2)
     fields = found.numbers
-    box = take_box(fields, 2)
     truth = options.format == "mot-truth" or (options.format != "mot-results" and _is_truth(fields))
     drop, label, files = {}, np.array("", object), []
     if truth and 6 in fields:
@@ -51,7 +50,7 @@ def read_mot(path: Path, options: TrackOptions) -> Rows:
         "mot",
         fields[0],
         fields[1],
-        box,
+        found.box,
         ("ltwh", "xyxy"),
         first_frame=1,
         label=label,
