@@ -43,8 +43,9 @@ def blocks(path: FilePath, size: int = BLOCK_BYTES) -> Iterator[tuple[int, bytes
                         break
             if line == 1:
                 block = block.removeprefix(codecs.BOM_UTF8)
-            if b"\r" in block:
-                block = block.replace(b"\r", b"" if b"\n" in block else b"\n")
+            # Twice, for the \r\r\n that Python's csv module can write on Windows.
+            for ending in (b"\r\n", b"\r\n", b"\r"):
+                block = block.replace(ending, b"\n") if b"\r" in block else block
             _check_line_lengths(block, path, line)
             yield line, block
             line += count_newlines(block)
@@ -69,7 +70,10 @@ def count_lines(path: FilePath) -> int:
     count = 1
     with reading(path) as file:
         while chunk := file.read(2**18):
-            count += count_newlines(chunk) or chunk.count(b"\r")
+            count += count_newlines(chunk)
+            if b"\r" in chunk:
+                data = np.frombuffer(chunk + b" ", np.uint8)
+                count += int(np.count_nonzero((data[:-1] == 13) & (data[1:] != 10)))
             check_rows(count - 1, path)
     return count
 
