@@ -15,12 +15,16 @@ if TYPE_CHECKING:
     from onward.io.track_files import read_tracks as read_tracks
     from onward.matching import Matcher as Matcher
     from onward.paths.predictor import PathPredictor as PathPredictor
+    from onward.stitching import Network as Network
+    from onward.stitching import stitch as stitch
+    from onward.stitching import where_next as where_next
 
 # Each name loads on first use, so that `import onward` doesn't wait for torch.
 _HOMES = {
     "Camera": "core.site",
     "Forecaster": "forecast",
     "Matcher": "matching",
+    "Network": "stitching",
     "OnwardError": "core.errors",
     "PathPredictor": "paths.predictor",
     "Site": "core.site",
@@ -29,6 +33,8 @@ _HOMES = {
     "inspect": "io.inspection",
     "read_site": "io.site_file",
     "read_tracks": "io.track_files",
+    "stitch": "stitching",
+    "where_next": "stitching",
 }
 __all__ = list(_HOMES)
 

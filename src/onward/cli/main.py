@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from onward.cli import files, forecast, match, paths
+from onward.cli import demo, files, forecast, match, paths, stitch
 from onward.cli.options import tell
 from onward.cli.progress import show_progress
 from onward.core.errors import OnwardError
@@ -13,9 +13,12 @@ from onward.core.progress import shown_by
 from onward.io.inputs import inputs_protected
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(demo.demo)
 app.add_typer(paths.app, name="paths")
 app.add_typer(match.app, name="match")
 app.add_typer(forecast.app, name="forecast")
+app.command()(stitch.stitch)
+app.command("next")(stitch.where_next)
 app.command()(files.inspect)
 app.command()(files.init)
 app.command()(files.cache)
