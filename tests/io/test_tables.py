@@ -78,6 +78,8 @@ MAY_17 = datetime(2026, 5, 17, 8, 30, tzinfo=UTC).timestamp()
         (["2026-05-17 08:30 IST"], "not a time"),
         (["08:30"], "not a time"),
         (["1779006600000"], "in seconds"),
+        (["46159.3541782407", "46159.3958449074"], "day numbers"),
+        (["46159.35", "46159.333333333"], [46159.35, 46159.333333333]),
     ],
 )
 def test_times(write, refusal, cells, expected):
@@ -104,6 +106,12 @@ def test_times(write, refusal, cells, expected):
 )
 def test_mistakes(write, refusal, content, message):
     assert message in refusal(read_table, write("t.csv", content), ["id", "image"], ["heading"])
+
+
+def test_one_camera_has_one_spelling(write, refusal):
+    table = read_table(write("t.csv", "camera\ncaf\u00e9\ncafe\u0301\n"), ["camera"])
+    assert table.text("camera") == ["café", "café"]
+    assert "letter case" in refusal(read_table, write("t.csv", "camera\nGate\ngate\n"), ["camera"])
 
 
 def test_flags_and_urls(write, refusal):

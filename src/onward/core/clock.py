@@ -18,7 +18,7 @@ class Clock:
 
     def text(self, seconds: float) -> str:
         """A time to the millisecond: ISO 8601 on a dated clock, else a number."""
-        if not self.dated:
+        if not self.dated or not -1e10 < seconds < 2e11:  # Dates end with the year 9999.
             return f"{seconds:.3f}"
         moment = datetime.fromtimestamp(round(seconds, 3), self.zone or UTC)
         return moment.replace(tzinfo=moment.tzinfo if self.zone else None).isoformat(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -297,4 +298,4 @@ def _commonest(labels: Array, bounds: Array) -> Array:
 def _label(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if _is_absent(value) else str(value).strip().lower()
+    return "" if _is_absent(value) else normalize("NFKC", str(value)).strip().lower()

@@ -53,6 +53,11 @@ def parse_times(cells: Sequence[str], separator: str, place: Place) -> tuple[Arr
         if (huge := np.abs(seconds) > MAX_SECONDS).any():
             row = int(huge.argmax())
             raise OnwardError(f"{place(row)}: {cells[row]} is too large; times are in seconds")
+        if _are_day_numbers(seconds[~np.isnan(seconds)]):
+            raise OnwardError(
+                f"{place(0)}: these look like a spreadsheet's day numbers; format them as "
+                "date-times and save again"
+            )
         return seconds, Clock()
     day_first = _day_comes_first(cells, place)
     seconds, clocks = np.full(len(cells), np.nan), {}
@@ -73,6 +78,14 @@ def parse_times(cells: Sequence[str], separator: str, place: Place) -> tuple[Arr
                 "clock; give a date and a zone for all times or for none"
             )
     return seconds, clocks[first]
+
+
+def _are_day_numbers(values: Array) -> bool:
+    """Days from 1900 to this century, whose long fractions all come to whole seconds."""
+    in_range = ((values > 36526) & (values < 73050)).all()
+    whole_seconds = (np.abs(values * 86400 - np.rint(values * 86400)) < 1e-3).all()
+    long_fractions = np.abs(values - values.round(4)) > 1e-8
+    return bool(in_range and whole_seconds and long_fractions.sum() > 1)
 
 
 def _time(cell: str, day_first: bool) -> float | datetime:

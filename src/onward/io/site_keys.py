@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime, time
 from fractions import Fraction
 from typing import Any
+from unicodedata import normalize
 
 from onward.core.box_layouts import LAYOUTS
 from onward.core.clock import Clock
@@ -119,7 +120,7 @@ def _regions(value: object) -> list[Array]:
 
 
 KEYS: dict[str, Callable[[object], Any]] = {
-    "name": _text,
+    "name": lambda value: normalize("NFC", _text(value)),
     "video": _text,
     "tracks": _text,
     "fps": _rate,

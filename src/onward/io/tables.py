@@ -110,8 +110,21 @@ def read_table(path: FilePath, required: Sequence[str], optional: Sequence[str] 
     empty = pl.repeat("", len(found.lines), dtype=pl.String, eager=True)
     cells = dict.fromkeys(optional, empty)
     cells |= {column: unguarded(found.texts[at]) for column, at in positions.items()}
+    if "camera" in cells:
+        cells["camera"] = _camera_names(cells["camera"], path)
     table = Table(Path(path), cells, found.lines, layout.separator)
     for column in required:
         if (blank := cells[column] == "").any():
             raise OnwardError(f"{table.place(blank.arg_true()[0])}: {column!r} is empty")
     return table
+
+
+def _camera_names(cells: pl.Series, path: FilePath) -> pl.Series:
+    """A second spelling of a name would silently become another camera."""
+    cells, spellings = cells.str.normalize("NFC"), dict[str, str]()
+    for name in cells.unique(maintain_order=True):
+        if (first := spellings.setdefault(name.casefold(), name)) != name:
+            raise OnwardError(
+                f"{path}: cameras {quoted(first)} and {quoted(name)} differ only in letter case"
+            )
+    return cells

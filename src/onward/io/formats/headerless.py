@@ -15,11 +15,15 @@ _NUMBER = re.compile(r"[-+]?([\d.,]+(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 
 def sample(lines: Sequence[str]) -> tuple[Layout, list[list[str]]] | None:
     """The layout and the cells of these lines, if the first that isn't a comment is numbers."""
-    used = [at for at, line in enumerate(lines) if line.strip(" \t,;") and line[0] != "#"]
+    used = [
+        at
+        for at, line in enumerate(lines)
+        if line.strip(" \t,;") and not line.startswith(("#", "sep="))
+    ]
     lines = [lines[at] for at in used[:1000]]
     for separator in _SEPARATORS:
         cells = split_line(lines[0], separator) if lines else []
-        if 4 <= len(cells) <= MAX_COLUMNS and all(map(_NUMBER.fullmatch, cells[:3])):
+        if 4 <= len(cells) <= MAX_COLUMNS and all(map(_NUMBER.fullmatch, cells[:2])):
             rows = [split_line(line, separator) for line in lines]
             layout = Layout(separator, len(cells), skip=used[0])
             return layout, [row for row in rows if len(row) == len(cells)]
