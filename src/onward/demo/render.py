@@ -26,6 +26,7 @@ SECONDS = 150.0
 SHORTEST_S, LONGEST_S = 5, 3600
 # The tracker misses an object when less of it than this shows.
 LEAST_VISIBLE = 0.3
+FILES = ["site.toml", "truth.csv", *(view.name + end for view in VIEWS for end in (".mp4", ".txt"))]
 TEMPLATE = """\
 A synthetic site from `onward demo`. Copy this file to describe your own.
 
