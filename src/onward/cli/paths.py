@@ -24,6 +24,13 @@ def fit(
     init: Annotated[Path | None, typer.Option(help="A model to add this footage to.")] = None,
     effort: Annotated[float, typer.Option(help="Scales training: 0.5 takes half as long.")] = 1.0,
     seed: Seed = 0,
+    preset: Annotated[
+        str | None, typer.Option(help="For huang2016: small, or published (the default on a GPU).")
+    ] = None,
+    rewards_only: Annotated[
+        bool, typer.Option("--rewards-only", help="For huang2016: no Orientation Network.")
+    ] = False,
+    device: Annotated[str | None, typer.Option(help="For huang2016: cpu, cuda or mps.")] = None,
 ) -> None:
     """Learn where a site's objects go, from its frames and tracks."""
     from onward.io.output import check_output
@@ -32,7 +39,16 @@ def fit(
 
     recordings = read_site(site)
     check_output(output, [*recordings.files, init])
-    PathPredictor.fit(recordings, method, init=init, effort=effort, seed=seed).save(output)
+    PathPredictor.fit(
+        recordings,
+        method,
+        init=init,
+        effort=effort,
+        seed=seed,
+        preset=preset,
+        rewards_only=rewards_only,
+        device=device,
+    ).save(output)
     tell(f"Wrote {output}, fitted on {', '.join(recordings.names)}.")
 
 

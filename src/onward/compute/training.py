@@ -25,27 +25,32 @@ def train(
     description: str,
     learning_rate: float = 2e-3,
     weight_decay: float = 1e-2,
+    solver: torch.optim.Optimizer | None = None,
 ) -> None:
-    """Minimise `batch_loss()`, which draws its own batch, by AdamW with warm-up and decay."""
-    optimiser = torch.optim.AdamW(
+    """Minimise `batch_loss()`, which draws its own batch, by AdamW with warm-up and decay.
+
+    A `solver` takes AdamW's place, and runs as it is: at its own rate, with no clipping.
+    """
+    optimiser = solver or torch.optim.AdamW(
         network.parameters(), learning_rate, weight_decay=weight_decay, fused=True
     )
     warm_up = max(1, steps // 20)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / warm_up, 1 - step / max(steps, 1))
+        optimiser, lambda step: 1 if solver else min((step + 1) / warm_up, 1 - step / max(steps, 1))
     )
     network.train()
     for _ in progress(range(steps), description):
         optimiser.zero_grad()
         batch_loss().backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+        if not solver:
+            nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         optimiser.step()
         schedule.step()
     network.eval()
 
 
 def weights_of(network: nn.Module) -> dict[str, Array]:
-    return {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+    return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
 
 
 def load_weights(network: nn.Module, arrays: Mapping[str, Array]) -> None:

@@ -20,7 +20,12 @@ KIND = "paths"
 BUNDLED = Path(__file__).with_name("aerial-vehicles.safetensors")
 MOST_PATHS = 100
 # Imported on use, so that one method never waits for another's libraries.
-METHODS = {"onward": ("default", "DefaultMethod")}
+METHODS = {
+    "onward": ("default", "DefaultMethod"),
+    "huang2016": ("published.huang", "HuangMethod"),
+    "gist-flow": ("published.gist_flow", "GistFlowMethod"),
+    "patches": ("published.patches", "PatchesMethod"),
+}
 
 
 class PathPredictor:
@@ -44,9 +49,18 @@ class PathPredictor:
         init: "PathPredictor | FilePath | None" = None,
         effort: float = 1.0,
         seed: int = 0,
+        preset: str | None = None,
+        rewards_only: bool = False,
+        device: str | None = None,
     ) -> "PathPredictor":
-        """Learn from a site's pixels and tracks, adding to `init` if that is given."""
-        options = FitOptions(effort, seed)
+        """Learn from a site's pixels and tracks, adding to `init` if that is given.
+
+        huang2016 also takes a `preset` ("small", or on a GPU "published"), `rewards_only`, and
+        the `device` to train on.
+        """
+        options = FitOptions(effort, seed, preset, rewards_only, device)
+        if method != "huang2016" and (preset or rewards_only or device):
+            raise OnwardError(f"preset, rewards only and device are for huang2016, not {method}")
         earlier = init if init is None or isinstance(init, PathPredictor) else cls.load(init)
         if earlier and earlier.method != method:
             raise OnwardError(f"{earlier.source}: its method is {earlier.method}, not {method}")
