@@ -8,6 +8,7 @@ DATA/sdd/{train,test}/VIDEO/ holds `reference.jpg` and `windows.csv`: `frame,id,
 
 import argparse
 import json
+import tempfile
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -16,7 +17,7 @@ import numpy as np
 from timing import best_seconds
 
 from onward import Camera, Site, read_tracks
-from onward.forecast import FitOptions, Forecaster
+from onward.forecast import FitOptions, Forecaster, write_forecasts
 from onward.metrics.forecasts import constant_velocity, score_forecasts
 
 OBSERVED, STEPS, STEP_SECONDS = 8, 12, 0.4
@@ -88,6 +89,10 @@ def main():
     figures["constant_velocity"] = errors(straight, np.ones((len(windows), 1)), windows)
     warm = best_seconds(lambda: forecaster.predict(observed))
     figures["tracks_a_second"] = round(len(windows) / warm)
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "forecasts.jsonl")
+        written = best_seconds(lambda: write_forecasts(output, forecaster.stream(observed)))
+    figures["tracks_a_second_to_a_file"] = round(len(windows) / written)
     print(json.dumps(figures))
 
 

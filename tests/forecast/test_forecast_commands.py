@@ -7,7 +7,7 @@ import pytest
 
 from onward import OnwardError, Site, Tracks
 from onward.evaluation.forecasts import evaluate_forecasts
-from onward.forecast import FitOptions, Forecaster, write_trajnet
+from onward.forecast import FitOptions, Forecaster, write_forecasts, write_trajnet
 
 
 def lines(path):
@@ -101,3 +101,19 @@ def test_evaluation_without_a_model_scores_only_after_what_it_fits(forecaster, f
     assert fitted[0].cameras[0].tracks.frame.max() == 140
     assert result.windows == 4  # from frames 140, 152, 164 and 176
     assert result.constant_velocity.top1_fde == pytest.approx(0, abs=1e-9)
+
+
+def test_the_file_holds_every_forecast_with_its_own_kind_of_id(forecaster, fork, tmp_path):
+    numbered = fork.camera(20)
+    named = Tracks.from_points([0, 1], ['é"1'] * 2, [[5, 5], [6, 7]])
+    forecasts = forecaster.predict(
+        Site([numbered, replace(numbered, name="b", tracks=named)]), 40, samples=300
+    )
+    write_forecasts(tmp_path / "f", forecasts)
+    found = lines(tmp_path / "f")
+    assert [line["track"] for line in found] == [*range(20), 'é"1']
+    for line, forecast in zip(found, forecasts, strict=True):
+        assert [f["probability"] for f in line["futures"]] == forecast.probabilities.tolist()
+        np.testing.assert_allclose(
+            [f["points"] for f in line["futures"]], forecast.points, atol=1e-3
+        )

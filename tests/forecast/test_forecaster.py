@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -195,3 +196,10 @@ def test_an_object_at_the_edge_goes_on_out_of_the_picture(forecaster, fork):
     tracks = Tracks.from_points(frames, 0 * frames, fork.path(23.6 + frames / 5, 1), "walker")
     [forecast] = forecaster.predict(Site([Camera("fork", fork.picture(), tracks, 5)]))
     assert errors(forecast, fork.path(27.4 + AHEAD, 1))[0] < 5
+
+
+def test_a_stored_model_gives_the_answers_that_it_gave_when_made(fork):
+    [forecast] = Forecaster.load(STORED / "fork.model").predict(approaching(fork, range(20)))
+    expected = json.loads((STORED / "fork.json").read_text())
+    np.testing.assert_allclose(forecast.points[:3, -1], expected["ends"], atol=0.05)
+    np.testing.assert_allclose(forecast.probabilities, expected["probabilities"], atol=2e-3)

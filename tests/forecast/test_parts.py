@@ -36,9 +36,10 @@ def test_mending_joins_a_changed_id_and_cuts_a_long_gap():
     assert mended.position[:9].tolist() == list(range(0, 90, 10))
 
 
-def test_the_typical_step_ignores_parked_objects_and_a_jump():
-    parked = [eastward(0, 200, speed=0)] * 9
-    jump = np.arange(2), np.array([0, 5000j])
+def test_the_typical_step_ignores_a_jittering_car_park_and_a_jump():
+    jitter = np.random.default_rng(0).normal(size=(100, 200, 2)) @ [1, 1j]
+    parked = [(np.arange(200), points) for points in jitter]
+    jump = np.arange(20), np.repeat([0, 5000j], 10)
     assert typical_step([motion_of(eastward(0, 200), jump, *parked)]) == 10
 
 

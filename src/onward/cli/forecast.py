@@ -79,8 +79,8 @@ def predict(
 
     Example: onward forecast predict today.toml --model site.forecast -o futures.jsonl
     """
-    from onward.forecast import Forecaster, write_trajnet
-    from onward.io.output import check_output, write_json_lines
+    from onward.forecast import Forecaster, write_forecasts, write_trajnet
+    from onward.io.output import check_output
     from onward.io.site_file import read_site
 
     forecaster, site = Forecaster.load(model), read_site(site_file)
@@ -99,7 +99,7 @@ def predict(
     if output_format is Format.TRAJNET or (not output_format and output.suffix == ".ndjson"):
         write_trajnet(output, site, forecasts)
     else:
-        write_json_lines(output, (forecast.record() for forecast in forecasts))
+        write_forecasts(output, forecasts)
     lengths = [len(track) for recording in site for track in recording.tracks]
     single = f" Tracks of one point, which stay put: {lengths.count(1)}." if 1 in lengths else ""
     tell(f"Wrote {len(lengths)} forecasts to {output}.{single}")

@@ -1,7 +1,8 @@
 """The public face of forecasting."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from onward.compute.training import load_weights, seeded, weights_of
 from onward.core.errors import OnwardError
 from onward.core.progress import progress
 from onward.core.site import Camera, Site
-from onward.core.types import Array, FilePath
+from onward.core.types import Array, FilePath, Image
 from onward.features.scene import SceneFeatures
 from onward.forecast import fitting
 from onward.forecast.fitting import Fitted, KnownCamera, fingerprint, recordings_of
@@ -44,7 +45,7 @@ class Forecaster:
         self._fitted = fitted
         # In single precision the size of a batch could swap two equally likely futures.
         fitted.network.double()
-        self._pictures: dict[str, tuple[Hashable, tuple[int, int], SceneFeatures | None]] = {}
+        self._pictures: dict[str, tuple[object, tuple[int, int], SceneFeatures | None]] = {}
 
     @classmethod
     def fit(cls, site: Site | FilePath, options: FitOptions | None = None) -> "Forecaster":
@@ -220,8 +221,9 @@ class Forecaster:
         return self._pictures[name][1:]
 
 
-def _identity(video: FilePath | Array) -> Hashable:
-    if isinstance(video, np.ndarray):
-        return digest(video[0] if video.ndim == 4 and len(video) else video)
+def _identity(video: FilePath | Array | Sequence[Image]) -> object:
+    """What changes whenever the footage's first frame does."""
+    if not isinstance(video, str | PathLike):
+        return digest(next(open_frames(video).read([0]))[1])
     path = Path(video)
     return video, path.resolve(), path.stat().st_mtime_ns if path.exists() else None

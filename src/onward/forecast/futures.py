@@ -4,7 +4,6 @@ Here futures are (N, K, steps) complex offsets from the object, with (N, K) prob
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -33,18 +32,6 @@ class Forecast:
     seconds: Array
     points: Array
     probabilities: Array
-
-    def record(self) -> dict[str, Any]:
-        """The line of a forecasts file."""
-        futures = zip(self.probabilities.tolist(), self.points.round(3).tolist(), strict=True)
-        return {
-            "camera": self.camera,
-            "recording": self.recording,
-            "track": self.track,
-            "frame": self.frame,
-            "step_seconds": float(self.seconds[0]),
-            "futures": [{"probability": chance, "points": points} for chance, points in futures],
-        }
 
 
 def retimed(futures: Array, at: Array) -> Array:

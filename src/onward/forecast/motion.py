@@ -156,9 +156,16 @@ def margin(points: Array, size_wh: tuple[int, int]) -> Array:
 def typical_step(motions: Sequence[Motion]) -> float:
     """The pixels a step below which half of all distance is covered; 0 if nothing moves.
 
-    Weighing by distance ignores parked objects, and taking four steps damps jitter.
+    Only steady movement counts, if there is any, so that the jitter of a full car park doesn't.
     """
-    speeds = np.sort(np.abs(np.concatenate([m.velocity(m.sampled, 4.0) for m in motions])))
+    over_one, over_two, over_four = (
+        np.concatenate([m.velocity(m.sampled, steps) for m in motions]) for steps in (1, 2, 4)
+    )
+    speeds = np.abs(over_four)
+    wobble = np.abs(over_one - over_four) + np.abs(over_two - over_four)
+    aged = np.concatenate([(m.time - m.since)[m.sampled] > 4 - TOLERANCE for m in motions])
+    steady = aged & (wobble < speeds)
+    speeds = np.sort(speeds[steady] if steady.any() else speeds)
     if not speeds.any():
         return 0.0
     # The cap keeps a few jumps between objects from outweighing all real movement.

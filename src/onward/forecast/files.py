@@ -1,18 +1,43 @@
-"""Forecasts as TrajNet++ ndjson, in pixels."""
+"""Forecasts as files, in pixels: a JSON line for each, or TrajNet++ ndjson."""
 
 from collections.abc import Iterable, Iterator
-from itertools import count, groupby
+from itertools import count, groupby, islice
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from onward.core.errors import OnwardError
 from onward.core.site import Camera, Site
 from onward.core.types import Array, FilePath
 from onward.forecast.futures import Forecast
-from onward.io.output import check_output, write_json_lines
+from onward.io.output import atomic, check_output, write_json_lines
 
 OBSERVED = 9
+BATCH_POINTS = 200_000
+
+
+def write_forecasts(path: FilePath, forecasts: Iterable[Forecast]) -> None:
+    """Write a JSON line for each forecast, with its futures likeliest first."""
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        for _, alike in groupby(forecasts, lambda each: (type(each.track), each.points.shape)):
+            for first in alike:
+                rest = islice(alike, 2 * BATCH_POINTS // first.points.size)  # noqa: B031
+                _table([first, *rest]).write_ndjson(file)
+
+
+def _table(forecasts: list[Forecast]) -> pl.DataFrame:
+    futures = {
+        "probability": np.concatenate([each.probabilities for each in forecasts]),
+        "points": np.concatenate([each.points for each in forecasts]).round(3),
+    }
+    keys = ("camera", "recording", "track", "frame")
+    return pl.DataFrame(
+        {key: [getattr(each, key) for each in forecasts] for key in keys}
+    ).with_columns(
+        step_seconds=pl.Series([float(each.seconds[0]) for each in forecasts]),
+        futures=pl.DataFrame(futures).to_struct().reshape((len(forecasts), -1)),
+    )
 
 
 def write_trajnet(path: FilePath, site: Site, forecasts: Iterable[Forecast]) -> None:
@@ -23,10 +48,10 @@ def write_trajnet(path: FilePath, site: Site, forecasts: Iterable[Forecast]) -> 
     `camera`, `recording`, `track` and `frame_offset` lead back to the input.
     """
     check_output(path, site.files)
-    write_json_lines(path, _records(site, forecasts))
+    write_json_lines(path, _trajnet_records(site, forecasts))
 
 
-def _records(site: Site, forecasts: Iterable[Forecast]) -> Iterator[dict[str, Any]]:
+def _trajnet_records(site: Site, forecasts: Iterable[Forecast]) -> Iterator[dict[str, Any]]:
     recordings = {(each.name, each.recording): each for each in site}
     scenes, people, offset = count(), count(), 0
     for key, group in groupby(forecasts, lambda forecast: (forecast.camera, forecast.recording)):
