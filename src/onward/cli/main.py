@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from onward.cli import demo, files, forecast, match, paths, stitch
+from onward.cli import demo, files, forecast, match, paths, paths_evaluation, stitch
 from onward.cli.options import tell
 from onward.cli.progress import show_progress
 from onward.core.errors import OnwardError
@@ -14,6 +14,8 @@ from onward.io.inputs import inputs_protected
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(demo.demo)
+paths.app.command()(paths_evaluation.dataset)
+paths.app.command()(paths_evaluation.evaluate)
 app.add_typer(paths.app, name="paths")
 app.add_typer(match.app, name="match")
 app.add_typer(forecast.app, name="forecast")

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from onward.core.errors import OnwardError
+
 SiteFile = Annotated[Path, typer.Argument(metavar="SITE", help="The site's TOML file.")]
 NewModel = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same input and seed give the same output.")]
@@ -19,3 +21,25 @@ def print_json(record: Any) -> None:
 def tell(message: str) -> None:
     """Say what happened, on standard error, which leaves standard output to results."""
     typer.echo(message, err=True)
+
+
+def parse_box(text: str) -> list[float]:
+    numbers = _numbers(text)
+    if len(numbers) != 4:
+        raise OnwardError(f"--box {text}: give four numbers, as left,top,width,height")
+    return numbers
+
+
+def parse_points(option: str, text: str) -> list[list[float]]:
+    numbers = _numbers(text)
+    if not numbers or len(numbers) % 2:
+        raise OnwardError(f"{option} {text}: give pairs of numbers, as x,y,x,y")
+    return [numbers[first : first + 2] for first in range(0, len(numbers), 2)]
+
+
+def _numbers(text: str) -> list[float]:
+    """Empty, unless every word is a number."""
+    try:
+        return [float(word) for word in text.replace(",", " ").split()]
+    except ValueError:
+        return []

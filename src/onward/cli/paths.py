@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from onward.cli.options import AsJson, NewModel, Seed, SiteFile, print_json, tell
+from onward.cli.options import (
+    AsJson,
+    NewModel,
+    Seed,
+    SiteFile,
+    parse_box,
+    parse_points,
+    print_json,
+    tell,
+)
 from onward.core.errors import OnwardError
 
 if TYPE_CHECKING:
@@ -112,8 +121,8 @@ def predict(
 
         if len(box) > 1:
             _refuse("more than one --box", {"--heading": heading, "--history": history})
-        boxes = [_numbers("--box", text, 4)[0] for text in box]
-        earlier = _numbers("--history", history, 2) if history else None
+        boxes = [parse_box(text) for text in box]
+        earlier = parse_points("--history", history) if history else None
         pixels, predictor = read_image(image), _predictor(model)
         predictions = [
             predictor.predict(
@@ -160,15 +169,3 @@ def _refuse(mode: str, others: dict[str, object]) -> None:
     for name, value in others.items():
         if value not in (None, "", []):
             raise OnwardError(f"{name} doesn't go with {mode}")
-
-
-def _numbers(option: str, text: str, width: int) -> list[list[float]]:
-    """Comma-separated numbers, in rows of `width`."""
-    try:
-        numbers = [float(word) for word in text.replace(",", " ").split()]
-    except ValueError:
-        numbers = []
-    if not numbers or len(numbers) % width or (option == "--box" and len(numbers) > width):
-        wanted = "left,top,width,height" if option == "--box" else "x,y,x,y and so on"
-        raise OnwardError(f"{option} {text}: give numbers as {wanted}")
-    return [numbers[first : first + width] for first in range(0, len(numbers), width)]

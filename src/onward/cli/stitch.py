@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from onward.cli.options import AsJson, Seed, print_json, tell
-from onward.cli.paths import _numbers
+from onward.cli.options import parse_box
 
 SHOWN = 8
 
@@ -137,7 +137,7 @@ def where_next(
     """
     from onward import stitching
 
-    ltwh = None if box is None else _numbers("--box", box, 4)[0]
+    ltwh = None if box is None else parse_box(box)
     answer = stitching.where_next(
         model, camera, ltwh, image, label=label, heading=heading, paths_model=paths_model
     )

@@ -11,7 +11,10 @@ CHECKPOINTS = 10
 CANDIDATES = 160
 OVERSHOOT_WEIGHT = 0.1  # going on past where the object stopped matters less than a wrong way
 LEAST_APART_STEPS = 0.6
-SHORTEST_STEPS = 6  # errors are relative to a walk's length, but to no less than this
+# Errors grow with a walk's length. Left so, a long unlikely walk would outvote a short likely one.
+SHORTEST_STEPS, LENGTH_DISCOUNT = 6, 0.5
+CENTRAL_SHARE = 0.7
+FLATTENING = 0.5  # real objects are less predictable than the walks
 
 
 def alternatives(
@@ -19,10 +22,10 @@ def alternatives(
 ) -> tuple[list[Array], Array]:
     """Up to `count` paths, and the chance of each being the nearest to the real one.
 
-    The first has the least expected error; each next one cuts the nearest's error the most.
+    The first has the least expected error, and the others cut the nearest one's error the most.
     """
-    errors = _errors(walks, slice(CANDIDATES))
-    stakes = weights / np.maximum(walks.lengths, SHORTEST_STEPS)
+    errors = _errors(walks)
+    stakes = weights / np.maximum(walks.lengths, SHORTEST_STEPS) ** LENGTH_DISCOUNT
     chosen = [int((errors @ stakes).argmin())]
     distinct = np.ones(len(errors), bool)
     while len(chosen) < count:
@@ -32,43 +35,50 @@ def alternatives(
         remaining = np.minimum(errors, errors[chosen].min(0)) @ stakes
         chosen.append(int(np.where(distinct, remaining, np.inf).argmin()))
     nearest = errors[chosen].argmin(0)
-    shares = np.bincount(nearest, weights, len(chosen))
+    strides = np.diff(walks.points, axis=1)
     paths = []
     for rank, walk in enumerate(chosen):
         # The first path answers for every walk, and the others for their own.
         members = stakes * (nearest == rank) if rank else stakes
-        paths.append(_central(walks, members / (errors[walk] + step_px), errors[walk], step_px))
+        pull = _nearer_part(members / (errors[walk] + step_px), errors[walk])
+        paths.append(walks.points[0, 0] + _mean_way(strides, walks.lengths, pull))
+    shares = np.bincount(nearest, weights, len(chosen)) ** FLATTENING
     order = [0, *sorted(range(1, len(chosen)), key=lambda rank: -shares[rank])]
-    return [paths[rank] for rank in order], shares[order] / shares.sum()
+    return [paths[rank] for rank in order], _falling(shares[order] / shares.sum())
 
 
-def _errors(walks: Walks, candidates: slice) -> Array:
-    """(candidates, walks): how far a candidate runs from a walk, on average along it."""
+def _errors(walks: Walks) -> Array:
+    """(CANDIDATES, walks): how far each of the first walks runs from each walk, on average."""
     spread = np.linspace(0, 1, CHECKPOINTS + 1) ** 1.5 * (walks.points.shape[1] - 1)
     at = np.unique(np.ceil(spread).astype(int))
     gaps = np.diff(at)[:, None]
     under_way = np.clip((walks.lengths - 1 - at[:-1, None]) / gaps, 0, 1)
     weights = gaps * (under_way + OVERSHOOT_WEIGHT * (1 - under_way) * walks.lengths / at[-1])
     total = sum(
-        cdist(walks.points[candidates, step], walks.points[:, step]) * weight
+        cdist(walks.points[:CANDIDATES, step], walks.points[:, step]) * weight
         for step, weight in zip(at[1:], weights, strict=True)
     )
     return total / weights.sum(0)
 
 
-def _central(walks: Walks, weights: Array, distances: Array, step_px: float) -> Array:
-    """The smooth middle of the nearer half of the walks, for as long as many are under way."""
+def _nearer_part(weights: Array, distances: Array) -> Array:
+    """The weights, with those of the farthest walks set to zero."""
     order = np.argsort(distances, kind="stable")
-    before = np.cumsum(weights[order]) - weights[order]
-    members = order[(before <= 0.8 * weights.sum()) & (weights[order] > 0)]
-    under_way = weights[members, None] * (
-        np.arange(walks.points.shape[1]) < walks.lengths[members, None]
-    )
-    length = (under_way.sum(0) >= 0.25 * weights[members].sum()).sum()
+    nearer = np.empty_like(weights)
+    nearer[order] = np.cumsum(weights[order]) - weights[order]
+    return weights * (nearer <= CENTRAL_SHARE * weights.sum())
+
+
+def _mean_way(strides: Array, lengths: Array, weights: Array) -> Array:
+    """The walks' smooth middle, from (0, 0), for as long as a quarter of them are under way."""
+    under_way = np.cumsum(np.bincount(lengths, weights)[::-1])[::-1][2:]
+    under_way = under_way[under_way >= 0.25 * weights.sum()]
     # Averaging strides, not positions, keeps the path from jumping as walks end.
-    strides = np.diff(walks.points[members, :length], axis=1)
-    mean = (
-        np.einsum("nt,ntd->td", under_way[:, 1:length], strides)
-        / under_way[:, 1:length].sum(0)[:, None]
-    )
-    return smoothed(walks.points[0, 0] + np.r_[np.zeros((1, 2)), np.cumsum(mean, axis=0)], 1.0)
+    mean = np.tensordot(weights, strides, 1)[: len(under_way)] / under_way[:, None]
+    return smoothed(np.concatenate([np.zeros((1, 2)), np.cumsum(mean, axis=0)]))
+
+
+def _falling(shares: Array) -> Array:
+    """The nearest falling sequence, where only the first may be out of order."""
+    means = np.cumsum(shares) / np.arange(1, len(shares) + 1)
+    return np.where(np.arange(len(shares)) <= means.argmax(), means.max(), shares)

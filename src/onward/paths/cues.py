@@ -21,7 +21,11 @@ LINE_BLURS = (0.7, 2.0)  # pixels: lane marks, then kerbs and verges
 # Gaussian windows, in cells: (deviation along, deviation across, offset to the right).
 LINE_WINDOWS = ((1, 1, 0), (3, 3, 0), (4, 1.2, 0), (10, 2.5, 0))
 GROUND_WINDOWS = ((0.7, 0.7, 0), (2, 2, 0), (5, 5, 0), (3, 0.7, 0), (8, 1, 0))
-SIDE_WINDOWS = tuple((6, width, side * offset) for side in (1, -1) for width, offset in ((1, 2), (1.5, 5), (2.5, 9)))  # fmt: skip
+RIGHT_WINDOWS = ((6, 1, 2), (6, 1.5, 5), (6, 2.5, 9))
+SIDE_WINDOWS = (
+    *RIGHT_WINDOWS,
+    *((along, across, -right) for along, across, right in RIGHT_WINDOWS),
+)
 CUES = len(LINE_BLURS) * (2 * len(LINE_WINDOWS) + 1) + len(GROUND_WINDOWS) + len(SIDE_WINDOWS)
 MARGIN = 16  # cells of padding, so that windows don't wrap around
 
@@ -43,7 +47,7 @@ def direction_cues(pixels: Image, ground: Tensor) -> Tensor:
     both_ways = torch.cat(cues)
     sides = _pooled(ground[None], SIDE_WINDOWS)
     # Facing the other way changes nothing, but that left and right trade places.
-    turned = sides.roll(len(SIDE_WINDOWS) // 2, 0)
+    turned = sides.roll(len(RIGHT_WINDOWS), 0)
     return torch.cat([torch.cat([both_ways, sides]), torch.cat([both_ways, turned])], dim=1)
 
 

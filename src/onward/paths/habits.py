@@ -9,7 +9,7 @@ from onward.paths.memory import View
 from onward.paths.routes import STEP_UNITS
 
 BLUR = (1.3, 1.3, 0.8)  # cells, cells, coarse directions
-SCENE_WORTH_ROUTES = 10  # appearance counts for as much as this many remembered routes
+SCENE_WORTH_ROUTES = 4  # appearance counts for as much as this many remembered routes
 BORDER_UNITS = 1.5  # a track that ends this near the edge has left the picture
 
 

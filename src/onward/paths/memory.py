@@ -1,7 +1,7 @@
 """Site memory: the routes that each camera has seen, and what they say about a new object."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,14 +13,17 @@ from onward.core.site import Site
 from onward.core.types import Array
 from onward.io.frames import open_frames
 from onward.io.model_file import Stored
-from onward.paths.routes import Route, box_unit, routes_of, typical_unit
+from onward.paths.compass import fine_bin
+from onward.paths.routes import STEP_UNITS, Route, box_unit, routes_of, typical_unit
 
 MOST_ROUTES = 3000  # a camera's latest; more add cost but no accuracy
 # How far a route may be from an object, in each respect, and still speak for it.
-NEAR_UNITS = 0.8
+NEAR_UNITS = 0.7
 NEAR_RADIANS = np.radians(20)
 NEAR_LOG_SIZE = 0.5
 OTHER_CLASS_WEIGHT = 0.02
+# How far an object keeps its distance beside a route, and behind or ahead of it.
+LANE_KEEPING_UNITS, CATCHING_UP_UNITS = 20, 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +34,7 @@ class Continuation:
         points: (N, 2) positions, the first being the object's.
         seconds: (N,) when the remembered object reached each, from 0.
         heading: The direction in which it set off, in radians.
-        weight: From 0 to 1. The sum over continuations counts the routes that really fit.
+        weight: About 1 for a perfect fit, so that the sum counts the routes that really fit.
     """
 
     points: Array
@@ -52,7 +55,7 @@ class View:
     def continuations(
         self,
         xy: Array,
-        heading: float | None = None,
+        heading: float | Array | None = None,
         size_wh: Array | None = None,
         label: str = "",
         most: int = 64,
@@ -60,14 +63,17 @@ class View:
     ) -> list[Continuation]:
         """Where like objects went from near `xy`, weightiest first.
 
-        `heading` is in radians. `without` is a (recording, track) to leave out: the object's own.
+        `heading` is in radians, or is a weight for each fine bin of the compass. `without` is a
+        (recording, track) to leave out: the object's own.
         """
         if not self.routes:
             return []
         rows = np.array(self._tree.query_ball_point(xy, 3.5 * NEAR_UNITS * self.unit), int)
         rows = rows[self.steps_left[rows] > 0]
         misfit = ((self.points[rows] - xy) ** 2).sum(1) / (NEAR_UNITS * self.unit) ** 2
-        if heading is not None:
+        if isinstance(heading, np.ndarray) and heading.ndim:
+            misfit -= 2 * np.log(heading[fine_bin(self.headings[rows])] + 1e-12)
+        elif heading is not None:
             misfit += (wrap(self.headings[rows] - heading) / NEAR_RADIANS) ** 2
         if size_wh is not None and box_unit(size_wh) > 0:
             known = (self.sizes[rows] > 0).all(1)
@@ -87,12 +93,12 @@ class View:
     def _continuation(self, row: int, xy: Array, weight: float) -> Continuation:
         route = self.routes[self.route_of[row]]
         first = len(route.points) - 1 - self.steps_left[row]
-        # Only the sideways offset is kept, and it turns with the route, as a lane does.
+        # The sideways offset turns with the route, as a lane does.
         sideways = unit_vectors(self.headings[row : row + self.steps_left[row] + 1] + np.pi / 2)
         offset = (xy - route.points[first]) @ sideways[0]
-        fading = np.exp(-np.arange(len(sideways)) / 40)[:, None]
-        points = route.points[first:] + offset * fading * sideways
-        points += (xy - points[0]) * fading**8
+        travelled = STEP_UNITS * np.arange(len(sideways))[:, None]
+        points = route.points[first:] + offset * np.exp(-travelled / LANE_KEEPING_UNITS) * sideways
+        points += (xy - points[0]) * np.exp(-travelled / CATCHING_UP_UNITS)
         seconds = route.seconds[first:] - route.seconds[first]
         return Continuation(points, seconds, float(self.headings[row]), float(weight), route)
 
@@ -153,6 +159,22 @@ class SiteMemory:
             kept = [r for r in (old.routes if old else []) if _fingerprint(r) not in repeated]
             views[name] = View(size_wh, unit, [*kept, *new][-MOST_ROUTES:])
         return cls(views)
+
+    def view(self, camera: str, size_wh: tuple[int, int]) -> View:
+        """A camera's routes in the pixels of a frame of this size. A new camera has none."""
+        view = self.views.get(camera, View(size_wh, 0.0, []))
+        if view.size_wh == size_wh:
+            return view
+        scale = np.divide(size_wh, view.size_wh)
+        if abs(scale[0] / scale[1] - 1) > 0.02:
+            raise OnwardError(
+                f"camera {camera!r} was fitted on {view.size_wh[0]}×{view.size_wh[1]} frames, and "
+                f"this is {size_wh[0]}×{size_wh[1]}; name no camera to treat it as a new scene"
+            )
+        routes = [
+            replace(r, points=r.points * scale, size_wh=r.size_wh * scale) for r in view.routes
+        ]
+        return View(size_wh, view.unit * scale.mean(), routes)
 
     def stored(self) -> Stored:
         views, arrays = [], {}

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from onward.core.geometry import arc_lengths, direction, interpolate, sizes
 from onward.core.site import Camera
@@ -91,7 +90,7 @@ def _route(camera: Camera, track: Track, rows: Array, unit: float, ended: bool) 
         np.linspace(0, arc[-1], round(arc[-1] / (STEP_UNITS * unit)) + 1), arc, values
     )
     return Route(
-        smoothed(even[:, :2], 1.0),
+        smoothed(even[:, :2]),
         even[:, 2:4],
         even[:, 4],
         track.label,
@@ -101,11 +100,12 @@ def _route(camera: Camera, track: Track, rows: Array, unit: float, ended: bool) 
     )
 
 
-def smoothed(points: Array, width: float) -> Array:
-    """A polyline blurred over `width` points, with both of its ends left in place."""
-    margin = math.ceil(4 * width)
-    padded = np.pad(points, ((margin, margin), (0, 0)), "reflect", reflect_type="odd")
-    return gaussian_filter1d(padded, width, axis=0)[margin:-margin]
+def smoothed(points: Array) -> Array:
+    """A polyline blurred over about one point each way, with both ends left in place."""
+    blurred = points.astype(float)
+    for _ in range(2):
+        blurred[1:-1] = (blurred[:-2] + 2 * blurred[1:-1] + blurred[2:]) / 4
+    return blurred
 
 
 def _spaced(points: Array, distance: float) -> list[int]:

@@ -45,6 +45,14 @@ class SceneModel(nn.Module):
         outputs = self.rest(self.first(cues).add_(self.class_bias[kind].unsqueeze(-2)))
         return outputs[..., 0].mean(-1) + self.own_ground * own_ground, outputs[..., 1]
 
+    def widened(self, classes: int) -> "SceneModel":
+        """A copy with more classes, each new one starting as class 0."""
+        rows = [kind if kind < len(self.ground) else 0 for kind in range(classes)]
+        weights = {"ground": self.ground[rows], "class_bias": self.class_bias[rows]}
+        copy = SceneModel(classes)
+        copy.load_state_dict(self.state_dict() | weights)
+        return copy
+
     def look(self, features: SceneFeatures) -> "SceneCues":
         ground = ground_scores(self.ground, features.map)
         return SceneCues(ground, direction_cues(features.pixels, ground[0]).permute(2, 3, 1, 0))

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numba import njit
 
 from onward.core.geometry import unit_vectors, wrap
 from onward.core.types import Array
-from onward.paths.compass import COARSE, COARSE_ANGLES, FINE, FINE_ANGLES, REFINE, bump
+from onward.paths.compass import COARSE, COARSE_ANGLES, FINE, FINE_ANGLES, REFINE, bump, fine_bin
 from onward.paths.routes import STEP_UNITS, Route
 
 STEP_CELLS = 2  # one unit
@@ -21,7 +22,10 @@ TURNS = np.arange(-SHARPEST, SHARPEST + 1)
 TURN_ANGLES = TURNS * 2 * np.pi / FINE
 TURN_WIDTHS = np.radians([2, 6, 15, 35])
 # Neighbouring cells repeat one another's evidence, so each counts for a fraction.
-PLACE_GAIN, DIRECTION_GAIN = 0.25, 0.4
+PLACE_GAIN, DIRECTION_GAIN = 0.35, 0.25
+# Each walk leans towards a bearing of its own, as an object does towards its destination.
+GOAL_PULL, GOAL_WIDTH = 2.5, 1.0
+LONGEST_DIAGONALS = 1.3
 DISCOUNT, LOOKAHEAD_STEPS = 0.85, 12
 
 
@@ -67,55 +71,96 @@ class Planner:
     def __init__(
         self, traffic: Array, stops: Array, turns: Array, size_wh: tuple[int, int]
     ) -> None:
-        self.size_wh = np.array(size_wh, float)
-        self._cells_wh = np.array(traffic.shape[1::-1])
-        self.step_px = float(STEP_CELLS * (self.size_wh / self._cells_wh).mean())
-        self._stops = stops.reshape(-1, COARSE)
-        self._turns = turns.astype(np.float32)
-        values = _values(traffic, turns).reshape(-1, COARSE)
-        appeal = np.exp((values - values.max(1, keepdims=True)).clip(-30) @ REFINE)
-        wrapped = np.pad(appeal, ((0, 0), (SHARPEST, SHARPEST)), "wrap")
-        self._appeal = np.lib.stride_tricks.sliding_window_view(wrapped, len(TURNS), axis=1)
+        self.traffic, self.size_wh = traffic, np.array(size_wh, float)
+        self._cell_wh = self.size_wh / traffic.shape[1::-1]
+        self.step_px = float(STEP_CELLS * self._cell_wh.mean())
+        self._stops, self._turns = stops.astype(np.float32), turns.astype(np.float32)
+        self.usual_turn = float(turns @ np.abs(TURN_ANGLES))
+        values = _values(traffic, turns)
+        appeal = np.exp((values - values.max(2, keepdims=True)).clip(-30) @ REFINE)
+        self._appeal = np.pad(appeal, ((0, 0), (0, 0), (SHARPEST, SHARPEST)), "wrap")
 
-    def cell(self, xy: Array) -> Array:
-        """The flat index of the nearest cell to each (..., 2) position."""
-        column_row = np.clip(
-            (xy * self._cells_wh / self.size_wh).astype(int), 0, self._cells_wh - 1
-        )
-        return column_row[..., 1] * self._cells_wh[0] + column_row[..., 0]
+    def cell(self, xy: Array) -> tuple[int, int]:
+        """The row and column of the nearest cell."""
+        return _cell(xy[0] / self._cell_wh[0], xy[1] / self._cell_wh[1], self._stops)
 
     def appeal(self, xy: Array) -> Array:
         """(FINE,) how good each way of setting off from `xy` looks."""
-        return self._appeal[self.cell(xy), :, SHARPEST]
+        return self._appeal[self.cell(xy)][SHARPEST:-SHARPEST]
 
     def walk(self, led: Walks, headings: Array, rng: np.random.Generator) -> Walks:
         """Continue each of `led` from its last point, where it faces the fine bin `headings`."""
-        count, steps = len(headings), round(1.3 * np.hypot(*self.size_wh) / self.step_px)
-        points = np.empty((steps + 1, count, 2))
-        points[0] = led.points[:, 0]
-        lengths, alive = np.ones(count, int), np.ones(count, bool)
-        strides = self.step_px * unit_vectors(FINE_ANGLES)
+        steps = round(LONGEST_DIAGONALS * np.hypot(*self.size_wh) / self.step_px)
+        goals = (headings + fine_bin(rng.normal(0, GOAL_WIDTH, len(headings)))) % FINE
+        points, lengths = _walk(
+            led.points / self._cell_wh,
+            led.lengths,
+            headings,
+            self._appeal,
+            self._turns,
+            self._stops,
+            goals,
+            np.exp(GOAL_PULL * np.cos(FINE_ANGLES)).astype(np.float32),
+            self.step_px * unit_vectors(FINE_ANGLES) / self._cell_wh,
+            rng.random((len(headings), steps + 1, 4), np.float32),
+        )
+        return Walks(points[:, : lengths.max()] * self._cell_wh, lengths)
+
+
+@njit(cache=True)
+def _cell(x: float, y: float, grid: Array) -> tuple[int, int]:
+    return min(max(int(y), 0), grid.shape[0] - 1), min(max(int(x), 0), grid.shape[1] - 1)
+
+
+@njit(cache=True)
+def _walk(
+    led: Array,
+    led_lengths: Array,
+    headings: Array,
+    appeal: Array,
+    turns: Array,
+    stops: Array,
+    goals: Array,
+    pull: Array,
+    strides: Array,
+    draws: Array,
+) -> tuple[Array, Array]:
+    """Walk in the coordinates of cells, spending four uniform `draws` a step."""
+    count, most = draws.shape[:2]
+    points, lengths = np.empty((count, most, 2)), np.zeros(count, np.int64)
+    odds = np.empty(len(turns), np.float32)
+    for walk in range(count):
+        x, y, heading, going = led[walk, 0, 0], led[walk, 0, 1], headings[walk], True
         # An object that is still coming into view must not count as having left.
-        low, high = np.minimum(0, points[0, 0]), np.maximum(self.size_wh, points[0, 0])
-        for step in range(1, steps + 1):
-            draws = rng.random((count, 4))
+        left, top = min(0, x), min(0, y)
+        right, bottom = max(stops.shape[1], x), max(stops.shape[0], y)
+        for step in range(most):
+            points[walk, step, 0], points[walk, step, 1] = x, y
+            lengths[walk] += going
+            going = going and left <= x <= right and top <= y <= bottom
+            if not going:
+                continue
+            jitter_x, jitter_y, choice, fate = draws[walk, step]
             # A cell chosen at random among the nearest is bilinear sampling, on average.
-            cells = self.cell(points[step - 1] + (draws[:, :2] - 0.5) * self.step_px / STEP_CELLS)
-            odds = np.cumsum(self._appeal[cells, headings] * self._turns, axis=1)
-            turned = (headings + TURNS[(odds < draws[:, 2:3] * odds[:, -1:]).sum(1)]) % FINE
-            following = step < led.lengths
-            headings = np.where(following, headings, turned)
-            lead = led.points[:, min(step, led.points.shape[1] - 1)]
-            moved = np.where(following[:, None], lead, points[step - 1] + strides[headings])
-            if step > 1:
-                facing = np.arctan2(*(moved - points[step - 1]).T[::-1]) * COARSE / (2 * np.pi)
-                alive &= draws[:, 3] >= self._stops[cells, np.round(facing).astype(int)]
-            points[step] = np.where(alive[:, None], moved, points[step - 1])
-            lengths += alive
-            alive &= ((moved >= low) & (moved <= high)).all(1)
-            if not alive.any():
-                break
-        return Walks(points[: lengths.max()].swapaxes(0, 1), lengths)
+            row, column = _cell(x + jitter_x - 0.5, y + jitter_y - 0.5, stops)
+            if step + 1 < led_lengths[walk]:
+                dx, dy = led[walk, step + 1, 0] - x, led[walk, step + 1, 1] - y
+            else:
+                total = np.float32(0)
+                for turn in range(len(turns)):
+                    off_goal = (heading + turn - SHARPEST - goals[walk]) % FINE
+                    total += appeal[row, column, heading + turn] * turns[turn] * pull[off_goal]
+                    odds[turn] = total
+                turn = 0
+                while odds[turn] < choice * total:
+                    turn += 1
+                heading = (heading + turn - SHARPEST) % FINE
+                dx, dy = strides[heading, 0], strides[heading, 1]
+            facing = round(np.arctan2(dy, dx) * COARSE / (2 * np.pi))
+            going = step < 2 or fate >= stops[row, column, facing]
+            if going:
+                x, y = x + dx, y + dy
+    return points, lengths
 
 
 def _values(traffic: Array, turns: Array) -> Array:
