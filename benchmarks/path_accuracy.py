@@ -131,7 +131,8 @@ def main():
         models = {method: model(method, fold, site, args) for method in args.method}
         methods = {} if args.benchmark == "sdd-unseen" else contestants(models, site)
         for name, told in contestants(models, site, heading=True).items():
-            methods[name if "heading" in name else f"{name} (true heading)"] = told
+            if "rewards only" not in name:  # which has no use for a heading
+                methods[name if "heading" in name else f"{name} (true heading)"] = told
         scores += score_paths(methods, asked)
     summary = summarise(scores, args.seed)
     if args.json:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,13 @@ from onward.core.errors import OnwardError
 from onward.core.geometry import centres
 from onward.core.progress import progress
 from onward.core.site import Site
-from onward.core.types import Array, Image
+from onward.core.spelling import unknown
+from onward.core.types import Array, FilePath, Image
 from onward.evaluation.path_baselines import NearestTrack, straight_line
 from onward.evaluation.path_samples import PathSample, with_frames
+from onward.io.output import check_output
 from onward.metrics.paths import path_error
-from onward.paths.predictor import PathPredictor
+from onward.paths.predictor import METHODS, PathPredictor
 
 TOP = 10
 RESAMPLES = 2000
@@ -46,6 +49,34 @@ class PathScore:
     model: str
     sample: PathSample
     figures: Mapping[str, float]
+
+
+def gather_predictors(
+    methods: Sequence[str],
+    models: Sequence[FilePath],
+    site: Site | None,
+    keep: FilePath | None = None,
+    effort: float = 1.0,
+    seed: int = 0,
+) -> dict[str, PathPredictor]:
+    """Load `models` and fit `methods` on `site`, saving those in `keep`. Mistakes show first."""
+    files = {name: keep and Path(keep, f"{name}.safetensors") for name in methods}
+    for name, file in files.items():
+        if name not in METHODS:
+            raise OnwardError(unknown("method", name, list(METHODS)))
+        if file:
+            check_output(file, models)
+    found = {str(model): PathPredictor.load(model) for model in models}
+    for name, file in files.items():
+        if site is None:
+            raise OnwardError(
+                "this set has no training part; give a fitted model, or a site to fit on"
+            )
+        found[name] = PathPredictor.fit(site, name, effort=effort, seed=seed)
+        if file:
+            found[name].save(file)
+            found[name].source = str(file)
+    return found
 
 
 def contestants(

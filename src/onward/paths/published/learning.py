@@ -39,7 +39,7 @@ def scene_pictures(image: Image, xy: Array, patch_px: float, shape: Shape) -> Ar
 
 @dataclass(frozen=True)
 class Lessons:
-    """Pictures to learn from. An object's `scenes` are PLACES that don't match, then PLACES that do."""
+    """Pictures to learn from. Of each object's `scenes`, the last PLACES match it."""
 
     preset: Preset
     patch_px: float

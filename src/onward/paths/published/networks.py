@@ -28,13 +28,13 @@ class LocalResponseNorm(nn.Module):
 
 
 def tower(shape: Shape) -> nn.Sequential:
-    """AlexNet from conv1 to fc7."""
+    """AlexNet from conv1 to fc7, pooling before it normalises as Caffe's reference model does."""
     one, two, three, four, five = shape.channels
     cells = (shape.side - 35) // 32
     return nn.Sequential(
-        *(nn.Conv2d(3, one, 11, 4), nn.ReLU(True), LocalResponseNorm(one), nn.MaxPool2d(3, 2)),
+        *(nn.Conv2d(3, one, 11, 4), nn.ReLU(True), nn.MaxPool2d(3, 2), LocalResponseNorm(one)),
         nn.Conv2d(one, two, 5, padding=2, groups=2),
-        *(nn.ReLU(True), LocalResponseNorm(two), nn.MaxPool2d(3, 2)),
+        *(nn.ReLU(True), nn.MaxPool2d(3, 2), LocalResponseNorm(two)),
         *(nn.Conv2d(two, three, 3, padding=1), nn.ReLU(True)),
         *(nn.Conv2d(three, four, 3, padding=1, groups=2), nn.ReLU(True)),
         *(nn.Conv2d(four, five, 3, padding=1, groups=2), nn.ReLU(True), nn.MaxPool2d(3, 2)),

@@ -50,7 +50,7 @@ class Trial:
     unit: float
 
     def best_planner(self, rewarder: Rewarder) -> tuple[float, Planner]:
-        """The least mean top-1 error of any α and grid, given the true headings, and its planner."""
+        """The least mean top-1 error of any α and grid, given true headings, and its planner."""
         planners = [Planner(a, cell * self.unit) for a, cell in product(ALPHAS, CELL_UNITS)]
         errors = np.zeros(len(planners))
         for camera, image in progress(self.frames.items(), "Trying α and the grid"):
