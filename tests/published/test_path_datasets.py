@@ -151,6 +151,8 @@ def test_a_damaged_manifest_and_a_strange_folder_are_refused(site_file, tmp_path
     with pytest.raises(OnwardError, match="no VIRAT or KIT AIS data"):
         build_dataset(tmp_path, tmp_path / "set")
     build_dataset(site_file, tmp_path, ALL)
+    with pytest.raises(OnwardError, match="not empty"):
+        build_dataset(site_file, tmp_path, ALL)
     manifest = json.loads((tmp_path / "manifest.json").read_text())
     manifest["samples"][0]["truth"] = []
     (tmp_path / "manifest.json").write_text(json.dumps(manifest))

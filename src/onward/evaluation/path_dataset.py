@@ -21,7 +21,7 @@ from onward.evaluation.path_samples import PathSample, samples_of, with_frames
 from onward.evaluation.path_sources import read_authors_samples, read_download
 from onward.evaluation.path_splits import DatasetOptions, split_site
 from onward.io.frames import open_frames
-from onward.io.inputs import locate
+from onward.io.inputs import files_in, locate
 from onward.io.output import atomic_folder, write_table
 from onward.io.site_file import read_site
 from onward.io.text import read_text
@@ -49,17 +49,16 @@ def build_dataset(
         source: A site; a VIRAT or KIT AIS folder; or a test set in the authors' layout.
     """
     options, folder = options or DatasetOptions(), Path(folder)
-    if (folder / TRAINING_SITE).exists() and not (folder / MANIFEST).exists():
-        raise OnwardError(f"{folder / TRAINING_SITE}: this exists; choose another folder")
+    if folder.exists() and files_in(folder):
+        raise OnwardError(f"{folder}: this is not empty; a set needs a folder of its own")
     train: list[Camera] = []
     test: list[Camera] = []
     left_out: list[str] = []
     download = None if isinstance(source, Site) or not Path(source).is_dir() else Path(source)
     samples = read_authors_samples(download) if download else []
-    inputs: Sequence[Path] = []
     if not samples:
         site, left_out = read_download(download) if download else (read_site(source), [])
-        (train, test), inputs = split_site(site, options), site.files
+        train, test = split_site(site, options)
         samples = [sample for camera in test for sample in samples_of(camera, options.least_px)]
     if not samples:
         raise OnwardError(
@@ -67,7 +66,7 @@ def build_dataset(
             "or for a larger test share"
         )
     train = [camera for camera in train if len(camera.tracks)]
-    with atomic_folder(folder, inputs) as scratch:
+    with atomic_folder(folder) as scratch:
         if train:
             entries = [_training_entry(c, n, scratch, folder) for n, c in enumerate(train)]
             write_site(scratch / TRAINING_SITE, entries, f"The training part; see {MANIFEST}.")

@@ -52,7 +52,7 @@ def read_download(folder: Path) -> tuple[Site, list[str]]:
             else f"{folder}: this holds no VIRAT or KIT AIS data, nor bb_*.mat files; for other "
             "footage, give the site file that `onward init` writes"
         )
-    return Site(list(cameras.values()), files), left_out
+    return Site(list(cameras.values())), left_out
 
 
 def read_authors_samples(folder: Path) -> list[PathSample]:

@@ -68,7 +68,7 @@ def cheapest_paths(cost: ArrayLike, start_xy: ArrayLike) -> CheapestPaths:
     # Each cell's total before its own cost. Nothing is below 0, so such cells are never entered.
     before = np.where(bordered < np.inf, np.inf, 0)
     before[[0, -1]] = before[:, [0, -1]] = before[y + 1, x + 1] = 0
-    stride = bordered.shape[1]
+    stride = costs.shape[1] + 2
     start = (y + 1) * stride + x + 1
     step_in = _search(bordered.ravel(), before.ravel(), stride, start)
     before += bordered
@@ -79,7 +79,7 @@ def _cell(xy: ArrayLike, shape: tuple[int, ...], role: str) -> tuple[int, int]:
     at = np.asarray(xy, float)
     if at.shape != (2,) or not ((at >= 0) & (at < shape[::-1]) & (at == at.round())).all():
         raise OnwardError(
-            f"the {role} must be a cell (x, y) of the {shape[1]}×{shape[0]} map, not {xy}"
+            f"the {role} must be a cell (x, y) of the {shape[1]}×{shape[0]} map, not {at.tolist()}"
         )
     return int(at[0]), int(at[1])
 
@@ -90,9 +90,10 @@ def _steps(stride: int) -> tuple[int, ...]:
 
 
 @njit(inline="always")
-def _bucket(key: int, floor: int) -> np.uint64:
+def _bucket(key: np.int64, floor: int) -> np.uint64:
     """By the highest digit in which `key` differs from `floor`, and its value there."""
-    place = _index(63 - leading_zeros((key ^ floor) | 1)) // _index(_DIGIT_BITS)
+    zeros = leading_zeros((key ^ floor) | 1)  # type: ignore[call-arg]
+    place = _index(63 - zeros) // _index(_DIGIT_BITS)
     digit = (_index(key) >> place * _index(_DIGIT_BITS)) & _index(_DIGITS - 1)
     return place * _index(_DIGITS) + digit
 
@@ -136,7 +137,7 @@ def _search(cost: Array, before: Array, stride: int, start: int) -> Array:
                 after[entry], first[bucket] = first[bucket], entry
                 sizes[bucket] += 1
                 entry = following
-        count, taken, entry = 0, min(np.int64(sizes[lowest]), _BATCH), _index(first[lowest])
+        count, taken, entry = 0, min(int(sizes[lowest]), _BATCH), _index(first[lowest])
         for _ in range(taken):
             total = np.int64(keys[entry]).view(np.float64)
             origin = np.int64(cells[entry])

@@ -75,7 +75,7 @@ def fit_matching(
             np.concatenate([lessons.scenes[r][p] for r, p in zip(rows, places, strict=True)]),
         )
         objects, scenes = (
-            _relit(as_input(_turned(pictures, rng.integers(8)), shape, network, corner()))
+            _relit(as_input(_turned(pictures, int(rng.integers(8))), shape, network, corner()))
             for pictures in pairs
         )
         shared = network.object(objects).repeat_interleave(preset.shared, dim=0)

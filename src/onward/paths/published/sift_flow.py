@@ -47,7 +47,7 @@ def _match_costs(source: Array, target: Array, around: Array, radius: int) -> Ar
             ours, theirs, total = source[y, x], target[y + v, x + u], np.int32(0)
             for k in range(depth):
                 total = np.int32(total + abs(np.int32(np.int32(ours[k]) - np.int32(theirs[k]))))
-            unlike = min(unlike, total)
+            unlike = min(unlike, float(total))
         costs[y, x, i, j] = unlike + DISPLACEMENT * (abs(u) + abs(v))
     return costs
 
