@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from onward.cli import match_options as given
-from onward.cli.options import NewModel, Seed, tell
+from onward.cli.options import AsJson, NewModel, Seed, print_json, tell
 
 if TYPE_CHECKING:
+    from onward.io.crop_lists import Track
     from onward.matching import Matcher
 
 app = typer.Typer(no_args_is_help=True, help="Whether crops from two cameras show the same one.")
@@ -107,6 +108,102 @@ def score(
     columns = {"score": scores, "probability": matcher.probability(scores).astype("float32")}
     write_scores(output, lists[0].names, lists[1].names, **columns, match=matches.astype("int8"))
     tell(f"Wrote {output}: {matches.sum():,} of {scores.size:,} pairs match. {_basis(matcher)}")
+
+
+@app.command(epilog="Example: onward match explain gate-yard.match --pair a.jpg b.jpg -o why.png")
+def explain(
+    source: Annotated[
+        Path, typer.Argument(metavar="MODEL|PAIRS", help="A model, or pairs as `fit` takes them.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", "--plot", help="The picture to write.")],
+    second: given.SecondFolder = None,
+    method: Annotated[str, typer.Option(help="For pairs: onward or stauffer.")] = "onward",
+    pair: Annotated[
+        tuple[Path, Path] | None,
+        typer.Option(metavar="A B", help="Two crops whose parts to compare; else the first match."),
+    ] = None,
+    masks: Annotated[tuple[Path, Path] | None, typer.Option(metavar="A B", help="Theirs.")] = None,
+    template: Annotated[int, typer.Option(help="Which to draw, where a model has several.")] = 0,
+    cameras: given.Cameras = None,
+    embeddings: given.Embeddings = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draw a matcher's templates and parts, and which parts of one pair agreed."""
+    from onward.io.crop_lists import Crop, with_embeddings
+    from onward.io.output import check_output
+    from onward.matching import Matcher, explanation
+    from onward.matching.options import checked
+    from onward.report.figures import save_figure
+    from onward.report.matching import plot_explanation
+
+    check_output(output, [source, second, *(pair or ()), *(masks or ())])
+    tracks: list[Track] = [(crop,) for crop in map(Crop, pair or (), masks or (None, None))]
+    if source.is_dir() or source.suffix.lower() in (".csv", ".tsv", ".txt"):
+        known = given.pairs(source, second, cameras, embeddings, output)
+        matcher = Matcher.fit(known, method=checked(method))
+        first = int((known.identities[:, 0] == known.identities[:, 1]).argmax())
+        tracks = tracks or [known.a[first], known.b[first]]
+    else:
+        matcher = Matcher.load(source)
+    tracks = with_embeddings(tracks, embeddings) if embeddings else tracks
+    why = explanation.explain_pair(matcher, *tracks) if tracks else None
+    save_figure(plot_explanation(explanation.explain(matcher, template), why), output)
+    if as_json:
+        print_json(why.record() if why else {})
+    tell(f"Wrote {output}.")
+
+
+@app.command(epilog="Example: onward match evaluate gate/ yard/ --method onward --plot roc.png")
+def evaluate(
+    pairs: given.PairsSource,
+    second: given.SecondFolder = None,
+    method: Annotated[
+        list[str] | None,
+        typer.Option(help="As for `fit`, or no-pairs. Repeat it; without it, all are compared."),
+    ] = None,
+    splits: Annotated[int, typer.Option(help="How many random halves to fit and test on.")] = 5,
+    most: Annotated[int | None, typer.Option("--pairs", help="Fit on only this many.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw ROC, CMC and reliability.")] = None,
+    cameras: given.Cameras = None,
+    prior: given.Prior = None,
+    embedder: given.EmbedderFile = None,
+    embeddings: given.Embeddings = None,
+    pixels: given.Pixels = None,
+    space: given.Space = None,
+    width: given.Width = None,
+    learn_kernel: given.LearnKernel = False,
+    transfer: given.Transfer = False,
+    parts: given.Parts = None,
+    templates: given.Templates = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Compare methods: fit on a random half of the objects, rank the other half, and repeat."""
+    from onward.evaluation.matching import CHOICES, evaluate_matchers
+    from onward.matching import Odds
+    from onward.matching.results import comparison_table
+
+    options = given.pixel_options(pixels, space, width, learn_kernel, transfer, parts, templates)
+    odds = given.odds(Odds(), prior, None)
+    figures = evaluate_matchers(
+        given.pairs(pairs, second, cameras, embeddings, plot),
+        method or CHOICES,
+        splits=splits,
+        most_pairs=most,
+        options=options,
+        odds=odds,
+        embedder=given.embedder(embedder),
+        seed=seed,
+    )
+    if as_json:
+        print_json([found.record() for found in figures])
+    else:
+        typer.echo(comparison_table(figures))
+    if plot:
+        from onward.report.figures import save_figure
+        from onward.report.matching import plot_comparison
+
+        save_figure(plot_comparison(figures, odds.prior), plot)
 
 
 def _save(matcher: "Matcher", output: Path) -> None:

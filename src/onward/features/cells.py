@@ -23,6 +23,7 @@ GROUPS = (
     *(("resnet", width) for width in STAGE_CHANNELS[:_STAGES]),
     *(("colour", HISTOGRAM_BINS) for _ in range(2)),
 )
+ABSOLUTE_COLOUR = len(GROUPS) - 2  # the group that a colour cast changes most
 
 
 def resized(image: Array, shape: tuple[int, int]) -> Array:

@@ -36,10 +36,6 @@ class BaselineComparer:
         shapes = (a, b) if method == "histogram" else (a, a)
         return cls(method, Sampling(fit_kernel(examples, options, seed), shapes))
 
-    @property
-    def kinds(self) -> tuple[str, ...]:
-        return (self.method,)
-
     def prepare(self, described: Thumbnails, side: Side) -> list[Tensor]:
         if self.method == "histogram":
             height, width = self.sampling.shape(side)
@@ -65,7 +61,7 @@ class BaselineComparer:
                     *(x.split(step) for x in (row, v, in_b)), strict=True
                 ):
                     torch.mv(self._agreement(colours, others).mul_(masks), mask, out=out)
-        shared = products(in_a, in_b, aligned)
+        [shared] = products([in_a], [in_b], aligned)
         low, high = torch.tensor(self.sampling.kernel.bounds, dtype=torch.float32)[..., None]
         return torch.where(shared > 0, sums / shared, self._agreement(low, high))[None]
 

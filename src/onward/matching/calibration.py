@@ -15,8 +15,9 @@ _FOLDS = 5
 _MOST_ROWS = 300  # of a fold that are scored against each other
 _MOST_NON_MATCHES = 10_000  # kept from a fold
 _FOCUS = 0.02  # The prior at which the fit is tightest: decisions are made among high scores.
-_EVENNESS = 2.0  # How firmly kinds of evidence are held to equal weights, in matches.
-_STEEPNESS = 0.02
+# Penalties, in matches. Built-in kinds of evidence are much alike, so they are held to even
+# weights; the user's may be anything from the best to noise, so it is nearly free.
+_UNEVEN, _OWN, _STEEP = 30.0, 0.3, 0.02
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,10 @@ def hold_out(
         a, b = comparer.prepare(test.a, "a"), comparer.prepare(test.b, "b")
         evidence = comparer.compare(a, b, aligned=False).flatten(1).numpy()
         same = (test.identities[:, :1] == test.identities[:, 1]).ravel()
+        total = len(fold) * test.weights[test.same].mean()
         for label in (True, False):
             chosen = random.permutation(np.flatnonzero(same == label))[:_MOST_NON_MATCHES]
-            weights = np.full(len(chosen), len(fold) / max(1, len(chosen)), np.float32)
+            weights = np.full(len(chosen), total / max(1, len(chosen)), np.float32)
             parts.append(HeldOut(evidence[:, chosen], same[chosen], weights))
     return HeldOut.joined(parts)
 
@@ -72,16 +74,21 @@ class Calibration:
     midpoint: float
 
     @classmethod
-    def fit(cls, held: HeldOut) -> "Calibration":
-        """Logistic regression in which no kind of evidence counts against a match."""
+    def fit(cls, held: HeldOut, own: bool = False) -> "Calibration":
+        """Logistic regression in which no evidence counts against a match.
+
+        With `own`, the last kind of evidence is from the user's embeddings.
+        """
         evidence = held.evidence.astype(np.float64)
         centre = evidence[:, ~held.same].mean(axis=1)
         spread = evidence.std(axis=1) + 1e-12
         standard = (evidence.T - centre) / spread
-        active = np.ones(len(centre), bool)
+        active, penalty = np.ones(len(centre), bool), _penalty(len(centre), own)
         while True:
             slopes = np.zeros(len(centre))
-            *slopes[active], offset = _logistic(standard[:, active], held)
+            *slopes[active], offset = _logistic(
+                standard[:, active], held, penalty[active][:, active]
+            )
             if slopes.min() >= 0 or active.sum() == 1:
                 break
             active[slopes.argmin()] = False
@@ -97,10 +104,10 @@ class Calibration:
         )
 
     @classmethod
-    def guess(cls, method: Method, fitted: bool) -> "Calibration":
-        """A cautious stand-in, for when there are no pairs to hold out."""
-        if method == "onward":
-            return cls((), 10, 0.1) if fitted else cls((), 30, 0.8)
+    def guess(cls, method: Method, matches: int) -> "Calibration":
+        """A cautious stand-in, for when no pairs were held out."""
+        if method == "onward":  # Pairs take away what all crops share, so scores fall with more.
+            return cls((), 15, 0.55 - 0.65 * matches / (matches + 10))
         # For the paper's method this is Eq. 7 itself, whose log odds are near 4 × (score − ½).
         return cls((), *{"stauffer": (4, 0.5), "ssd": (0.1, -8)}.get(method, (4, 0.3)))
 
@@ -114,19 +121,24 @@ class Calibration:
         return float(self.midpoint + needed / self.slope)
 
 
-def _logistic(inputs: Array, held: HeldOut) -> Array:
+def _penalty(kinds: int, own: bool) -> Array:
+    built_in = np.arange(kinds) < kinds - own
+    uneven = np.diag(built_in) - np.outer(built_in, built_in) / built_in.sum()
+    balance = np.where(built_in, 0.5, -1.0) * own
+    return _UNEVEN * uneven + _OWN * np.outer(balance, balance) + _STEEP
+
+
+def _logistic(inputs: Array, held: HeldOut, penalty: Array) -> Array:
     """Slopes and then the offset of the log likelihood ratio, by Newton's method."""
-    kinds = inputs.shape[1]
     design = np.column_stack([inputs, np.ones(len(inputs))])
     weights = held.weights * np.where(held.same, 1, (1 - _FOCUS) / _FOCUS)
-    penalty = np.zeros((kinds + 1, kinds + 1))
-    penalty[:-1, :-1] = _EVENNESS * (np.eye(kinds) - 1 / kinds) + _STEEPNESS
+    penalty = np.pad(penalty, (0, 1))
 
     def loss(theta: Array) -> float:
         logits = np.where(held.same, -1, 1) * (design @ theta + _logit(_FOCUS))
         return float(weights @ np.logaddexp(0, logits) + theta @ penalty @ theta / 2)
 
-    theta = np.zeros(kinds + 1)
+    theta = np.zeros(len(penalty))
     for _ in range(50):
         predicted = _sigmoid(design @ theta + _logit(_FOCUS))
         gradient = design.T @ (weights * (predicted - held.same)) + penalty @ theta

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from onward.core.types import Array
@@ -51,11 +52,8 @@ class Examples(Generic[Form]):
         )
 
 
-class Comparer(Protocol):
-    """A fitted method. It gives one or more kinds of evidence, which a matcher weighs."""
-
-    @property
-    def kinds(self) -> tuple[str, ...]: ...
+class Scorer(Protocol):
+    """A way to compare crops. It gives one or more kinds of evidence, which a matcher weighs."""
 
     def prepare(self, described: Any, side: Side) -> list[Tensor]:
         """All the work that needs only one side: tensors with a row for each track."""
@@ -63,12 +61,23 @@ class Comparer(Protocol):
     def compare(self, a: Sequence[Tensor], b: Sequence[Tensor], aligned: bool) -> Tensor:
         """(kinds, A, B) evidence for all pairs, or (kinds, N) for rows that are `aligned`."""
 
+
+class Comparer(Scorer, Protocol):
+    """A fitted method."""
+
     def updated(self, examples: Examples[Any], keep: float) -> Self:
         """The method after more pairs, with the earlier ones counting `keep` times as much."""
 
     def stored(self) -> Stored: ...
 
 
-def products(a: Tensor, b: Tensor, aligned: bool) -> Tensor:
-    """Dot products of (A, D) and (B, D) rows: all (A, B) of them, or (N,) if `aligned`."""
-    return (a * b).sum(1) if aligned else a @ b.T
+def products(a: Sequence[Tensor], b: Sequence[Tensor], aligned: bool) -> Tensor:
+    """For each two tensors, their rows' dot products: all (A, B) of them, or (N,) if `aligned`."""
+    rows = ((x.flatten(1), y.flatten(1)) for x, y in zip(a, b, strict=True))
+    return torch.stack([(x * y).sum(1) if aligned else x @ y.T for x, y in rows])
+
+
+def arrays_of(record: object | None) -> dict[str, Array]:
+    """The attributes that are arrays, by name."""
+    attributes = {} if record is None else vars(record)
+    return {name: value for name, value in attributes.items() if isinstance(value, np.ndarray)}

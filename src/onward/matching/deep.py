@@ -1,7 +1,7 @@
 """The default method: learn which parts correspond, then learn how to compare them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -12,67 +12,58 @@ from onward.core.errors import OnwardError
 from onward.core.types import Array
 from onward.features.cells import GROUPS, RECIPE
 from onward.io.model_file import Stored, nest, unnest
-from onward.matching.comparer import Examples, products
+from onward.matching.comparer import Examples, arrays_of, products
 from onward.matching.described import Cells
 from onward.matching.metric import Metric
 from onward.matching.options import SIDES, Side
-from onward.matching.parts import Parts
+from onward.matching.parts import BANDS, LOOKS, PARTS, Parts
 from onward.matching.reduction import Reduction
+from onward.matching.unfitted import flat_vectors as flat_vectors
 
 FAMILIES = tuple(dict.fromkeys(family for family, _ in GROUPS))
+KINDS = (*FAMILIES, "bands", "looks", "own")  # The first few compare parts, a family each.
 MOST_PAIRS = 1500  # The metric's cost is cubic in the pairs, and its gain has levelled off.
+_BROAD_CHANNELS = 24  # Bands and looks use only each group's strongest channels, its last.
 _OFFSET_PAIRS = 3  # With this many pairs, half of the offset between the cameras is believed.
 
 
 @dataclass(frozen=True)
 class DeepComparer:
-    """Parts, and a metric for each family of features and for the user's embeddings.
+    """Regions, and a metric for each kind of evidence.
 
     Attributes:
-        widths: Of the groups of channels that it reads, after any `reduction`.
-        centres: (2, K, channels) each camera's mean parts.
-        own_centres: (2, width) each camera's mean embedding.
-        metrics: One for each of `kinds`; none without pairs.
+        reduction: None if the pairs came already reduced.
+        centres: (2, regions, channels) each camera's mean regions.
+        own_centres: (2, width) each camera's mean of the user's embeddings.
+        metrics: In the order of `KINDS`, the last only with embeddings.
         matches: What it learned from, kept only so that it can be updated.
     """
 
-    widths: tuple[int, ...]
     reduction: Reduction | None
     parts: Parts
     centres: Array
     own_centres: Array
-    metrics: tuple[Metric, ...] = ()
-    matches: Examples[Cells] | None = None
-    seed: int = 0
-
-    @classmethod
-    def unfitted(cls, like: Cells) -> "DeepComparer":
-        """The comparison that needs no pairs, for rows of the same form as these."""
-        parts = Parts.unfitted(like.grid, like.widths[0])
-        centres = np.zeros((2, parts.places.shape[1], sum(like.widths)), np.float32)
-        return cls(like.widths, None, parts, centres, np.zeros((2, like.own.shape[1]), np.float32))
+    metrics: tuple[Metric, ...]
+    matches: Examples[Cells] | None
+    seed: int
 
     @classmethod
     def fit(
         cls, examples: Examples[Cells], seed: int = 0, start: Array | None = None
     ) -> "DeepComparer":
         """Learn from rows that are already reduced. `start` is a template to lean on."""
-        rows = np.flatnonzero(examples.same)
-        order = np.random.default_rng(seed).permutation(rows)
+        order = np.random.default_rng(seed).permutation(np.flatnonzero(examples.same))
         best = order[np.argsort(-examples.weights[order], kind="stable")][:MOST_PAIRS]
-        matches = examples[np.sort(best)]
+        matches = examples[np.sort(best[examples.weights[best] > 0])]
         parts = Parts.fit(matches, start, seed)
-        pooled = [parts.pool(matches.a, "a"), parts.pool(matches.b, "b")]
-        own = [torch.tensor(matches.a.own), torch.tensor(matches.b.own)]
-        centres = (_centres(x, matches.weights) for x in (pooled, own))
-        fitted = cls(matches.a.widths, None, parts, *centres, matches=matches, seed=seed)
-        a, b = (fitted._vectors(*sided) for sided in zip(pooled, own, SIDES, strict=True))
+        sides = list(zip((matches.a, matches.b), SIDES, strict=True))
+        pooled = [torch.cat([parts.pool(x, side) for x in cells.blocks()]) for cells, side in sides]
+        own = [torch.tensor(cells.own) for cells, _ in sides]
+        centres = _centres(pooled, matches.weights), _centres(own, matches.weights)
+        fitted = cls(None, parts, *centres, (), matches, seed)
+        a, b = map(fitted._vectors, pooled, own, SIDES)
         metrics = (Metric.fit(x, y, matches.weights) for x, y in zip(a, b, strict=True))
         return replace(fitted, metrics=tuple(metrics))
-
-    @property
-    def kinds(self) -> tuple[str, ...]:
-        return (*FAMILIES, "own") if self.own_centres.size else FAMILIES
 
     def reduced(self, cells: Cells) -> Cells:
         """Rows in the form that this model was fitted on."""
@@ -81,38 +72,47 @@ class DeepComparer:
             raise OnwardError(
                 f"the model takes {needed} embedding values a crop, but these crops have {given}"
             )
-        if self.reduction and cells.widths != self.widths:
+        if self.reduction and cells.full:
             cells = self.reduction(cells)
-        if cells.widths != self.widths or cells.values.shape[1] != self.parts.places.shape[2]:
+        if cells.values.shape[1:] != self.parts.means.shape[1:]:
             raise OnwardError("these crops were reduced differently from the model's pairs")
         return cells
 
     def prepare(self, described: Cells, side: Side) -> list[Tensor]:
-        cells = self.reduced(described)
-        vectors = self._vectors(self.parts.pool(cells, side), torch.tensor(cells.own), side)
-        if not self.metrics:
-            return vectors
-        return [metric.embed(x, side) for metric, x in zip(self.metrics, vectors, strict=True)]
+        blocks = (
+            self._vectors(self.parts.pool(cells, side), torch.tensor(cells.own), side)
+            for cells in self.reduced(described).blocks()
+        )
+        kinds = zip(self.metrics, zip(*blocks, strict=True), strict=True)
+        return [metric.embed(torch.cat(vectors), side) for metric, vectors in kinds]
 
     def compare(self, a: Sequence[Tensor], b: Sequence[Tensor], aligned: bool) -> Tensor:
-        return torch.stack([products(x, y, aligned) for x, y in zip(a, b, strict=True)])
+        return products(a, b, aligned)
 
-    def part_vectors(self, pooled: Tensor, side: Side) -> list[Tensor]:
-        """(N, K, width) unit vectors for each family, in which its groups count alike."""
-        centred = pooled - torch.tensor(self.centres[SIDES.index(side)])
-        groups = [functional.normalize(x, dim=2) for x in centred.split(list(self.widths), dim=2)]
-        families = (
-            [x for x, (family, _) in zip(groups, GROUPS, strict=True) if family == wanted]
-            for wanted in FAMILIES
+    def agreement(self, a: Cells, b: Cells) -> Array:
+        """(N, PARTS) the cosine between each part of aligned rows, before any metric."""
+        first, second = (
+            self._centred(self.parts.pool(self.reduced(cells), side), side)[:, :PARTS]
+            for cells, side in zip((a, b), SIDES, strict=True)
         )
-        return [torch.cat(members, dim=2).div_(len(members) ** 0.5) for members in families]
+        return functional.cosine_similarity(first, second, dim=3).mean(2).numpy()
+
+    def _centred(self, pooled: Tensor, side: Side) -> Tensor:
+        """(N, regions, groups, channels of a group)."""
+        centred = pooled - torch.tensor(self.centres[SIDES.index(side)])
+        return centred.unflatten(2, (len(GROUPS), -1))
 
     def _vectors(self, pooled: Tensor, own: Tensor, side: Side) -> list[Tensor]:
-        vectors = [x.flatten(1).div_(x.shape[1] ** 0.5) for x in self.part_vectors(pooled, side)]
-        if self.own_centres.size:
-            centre = torch.tensor(self.own_centres[SIDES.index(side)])
-            vectors.append(functional.normalize(own - centre, dim=1))
-        return vectors
+        """A unit vector for each kind of evidence, in which groups of channels count alike."""
+        parts, bands, looks = self._centred(pooled, side).split([PARTS, BANDS, LOOKS], dim=1)
+        sizes = [sum(family == wanted for family, _ in GROUPS) for wanted in FAMILIES]
+        vectors = [
+            *functional.normalize(parts, dim=3).split(sizes, dim=2),
+            functional.normalize(bands[..., -_BROAD_CHANNELS:], dim=3),
+            functional.normalize(looks[..., -_BROAD_CHANNELS:], dim=(1, 3)),
+            own - torch.tensor(self.own_centres[SIDES.index(side)]),
+        ]
+        return [functional.normalize(x.flatten(1), dim=1) for x in vectors if x.numel()]
 
     def updated(self, examples: Examples[Cells], keep: float) -> "DeepComparer":
         if self.matches is None:
@@ -123,32 +123,25 @@ class DeepComparer:
 
     def stored(self) -> Stored:
         arrays = {"centres": self.centres, "own_centres": self.own_centres}
-        arrays |= nest("parts", asdict(self.parts))
-        if self.reduction:
-            arrays |= nest("reduction", asdict(self.reduction))
-        for kind, metric in zip(self.kinds, self.metrics, strict=False):
-            arrays |= nest(kind, {f.name: getattr(metric, f.name) for f in fields(metric)})
-        if matches := self.matches:
-            arrays |= {"identities": matches.identities, "weights": matches.weights}
-            for side, cells in zip(SIDES, (matches.a, matches.b), strict=True):
-                arrays |= nest(
-                    side, {"values": cells.values, "weights": cells.weights, "own": cells.own}
-                )
-        return Stored({"features": RECIPE, "widths": self.widths, "seed": self.seed}, arrays)
+        named: dict[str, object] = {"parts": self.parts, "reduction": self.reduction}
+        named |= zip(KINDS, self.metrics, strict=False)
+        if self.matches:
+            named |= {"matches": self.matches, "a": self.matches.a, "b": self.matches.b}
+        for name, item in named.items():
+            arrays |= nest(name, arrays_of(item))
+        return Stored({"features": RECIPE, "seed": self.seed}, arrays)
 
     @classmethod
     def from_stored(cls, stored: Stored) -> "DeepComparer":
         if (recipe := stored.settings["features"]) != RECIPE:
-            raise OnwardError(f"the model needs the features {recipe!r} of a newer Onward")
-        arrays, widths = stored.arrays, tuple(stored.settings["widths"])
-        reduction = unnest("reduction", arrays)
-        metrics = (unnest(kind, arrays) for kind in (*FAMILIES, "own"))
+            raise OnwardError(f"it needs the features {recipe!r}")
+        arrays = stored.arrays
+        reduction, known = unnest("reduction", arrays), unnest("matches", arrays)
+        metrics = (unnest(kind, arrays) for kind in KINDS)
         matches = None
-        if "identities" in arrays:
-            a, b = (Cells(**unnest(side, arrays), widths=widths) for side in SIDES)
-            matches = Examples(a, b, arrays["identities"], arrays["weights"])
+        if known:
+            matches = Examples(Cells(**unnest("a", arrays)), Cells(**unnest("b", arrays)), **known)
         return cls(
-            widths,
             Reduction(**reduction) if reduction else None,
             Parts(**unnest("parts", arrays)),
             arrays["centres"],
@@ -157,12 +150,6 @@ class DeepComparer:
             matches,
             stored.settings["seed"],
         )
-
-
-def flat_vectors(cells: Cells) -> Array:
-    """(N, D) rows of the crops pooled without any pairs. Centre each camera's before comparing."""
-    comparer = DeepComparer.unfitted(cells)
-    return torch.cat(comparer.prepare(cells, "a"), dim=1).div_(len(comparer.kinds) ** 0.5).numpy()
 
 
 def _centres(sides: list[Tensor], weights: Array) -> Array:

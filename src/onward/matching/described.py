@@ -31,23 +31,35 @@ class Cells:
         values: (N, cells, channels) int8, with cells in reading order.
         weights: (N, cells) float16, how far each cell is on the object.
         own: (N, width) float32, the user's embeddings; of width 0 without any.
-        widths: How many channels belong to each of `GROUPS`.
     """
 
     values: Array
     weights: Array
     own: Array
-    widths: tuple[int, ...] = tuple(width for _, width in GROUPS)
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: Rows) -> Self:
-        return type(self)(self.values[rows], self.weights[rows], self.own[rows], self.widths)
+        return type(self)(self.values[rows], self.weights[rows], self.own[rows])
 
     @property
     def grid(self) -> tuple[int, int]:
         return GRID[0], self.values.shape[1] // GRID[0]
+
+    @property
+    def full(self) -> bool:
+        """Whether the cells are as described, and not yet reduced."""
+        return self.values.shape[2] == sum(width for _, width in GROUPS)
+
+    @property
+    def widths(self) -> list[int]:
+        """How many channels belong to each of `GROUPS`."""
+        return [n if self.full else self.values.shape[2] // len(GROUPS) for _, n in GROUPS]
+
+    def blocks(self) -> Iterator[Self]:
+        """A few rows at a time, which as floats still fit the processor's cache."""
+        return (self[start : start + 2 * _BATCH] for start in range(0, len(self), 2 * _BATCH))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -57,7 +69,7 @@ class Cells:
             np.concatenate([getattr(part, name) for part in parts])
             for name in ("values", "weights", "own")
         )
-        return cls(values, weights, own, parts[0].widths)
+        return cls(values, weights, own)
 
     def pooled(self, groups: Iterable[Rows]) -> Self:
         """One row for each group of rows, which show one object."""

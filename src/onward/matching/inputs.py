@@ -13,22 +13,28 @@ from onward.io.pair_lists import Pairs, read_pairs
 from onward.matching.comparer import Examples
 from onward.matching.described import Cells, Described, Thumbnails, describe
 from onward.matching.options import Method
+from onward.matching.reduction import Reduction
 
 CropSource: TypeAlias = FilePath | Array | Crop | Items | Described
 PairSource: TypeAlias = CropSource | Pairs | Examples[Any]
 
 
-def as_described(source: CropSource, method: Method, embedder: Embedder | None) -> Described:
+def as_described(
+    source: CropSource,
+    method: Method,
+    embedder: Embedder | None,
+    reduction: Reduction | None = None,
+) -> Described:
     """Rows from a path (as `match score` reads it), one crop, a sequence, or described rows."""
     if isinstance(source, Cells | Thumbnails):
         if isinstance(source, Cells) != (method == "onward"):
             raise OnwardError(f"these crops were described for another method than {method!r}")
         return source
     if isinstance(source, str | PathLike):
-        return describe(read_crops(source).tracks, method, embedder=embedder)
-    if isinstance(source, Crop) or (isinstance(source, np.ndarray) and source.ndim < 4):
-        return describe([source], method, embedder=embedder)
-    return describe(source, method, embedder=embedder)
+        source = read_crops(source).tracks
+    elif isinstance(source, Crop) or (isinstance(source, np.ndarray) and source.ndim < 4):
+        source = [source]
+    return describe(source, method, embedder=embedder, reduction=reduction)
 
 
 def as_examples(

@@ -14,14 +14,15 @@ from onward.features.embedder import Embedder
 from onward.io.model_file import Stored, nest, read_model, unnest, write_model
 from onward.matching.baselines import BaselineComparer
 from onward.matching.calibration import Calibration, HeldOut, hold_out
-from onward.matching.comparer import Comparer, Examples
-from onward.matching.deep import DeepComparer
+from onward.matching.comparer import Comparer, Examples, Scorer, arrays_of
+from onward.matching.deep import KINDS, DeepComparer
 from onward.matching.described import Cells, Described
 from onward.matching.inputs import CropSource, PairSource, as_described, as_examples
 from onward.matching.options import Method, Odds, PixelOptions, Side, checked
 from onward.matching.pixels import Sampling
 from onward.matching.reduction import Reduction
 from onward.matching.stauffer import StaufferComparer
+from onward.matching.unfitted import UnfittedComparer
 
 KIND = "match"
 _BLOCK = 1024
@@ -46,6 +47,10 @@ class Matcher:
     fitted_calibration: Calibration | None = None
     held_out: HeldOut | None = field(default=None, repr=False)
     matches: int = 0
+
+    def __post_init__(self) -> None:
+        if checked(self.method) != "onward" and self.comparer is None:
+            raise OnwardError(f"the method {self.method!r} needs pairs: use `Matcher.fit`")
 
     @classmethod
     def fit(
@@ -77,7 +82,7 @@ class Matcher:
             raise OnwardError(f"only the method 'onward' takes an embedder, not {method!r}")
         examples = as_examples(a, b, same, method, embedder)
         reduction = None
-        if method == "onward" and examples.a.widths == Cells.widths:
+        if method == "onward" and examples.a.full:
             spread = np.unique(np.linspace(0, len(examples) - 1, 128).astype(int))
             reduction = Reduction.fit(Cells.joined([examples.a[spread], examples.b[spread]]))
             examples = replace(examples, a=reduction(examples.a), b=reduction(examples.b))
@@ -90,7 +95,7 @@ class Matcher:
         elif quick and isinstance(comparer, StaufferComparer):
             comparer = replace(comparer, sums=())
         held = None if quick else hold_out(examples, fit, seed)
-        calibration = Calibration.fit(held) if held else None
+        calibration = _calibrated(held)
         matches = int(examples.same.sum())
         return cls(method, odds or Odds(), embedder, comparer, calibration, held, matches)
 
@@ -109,26 +114,32 @@ class Matcher:
         examples = as_examples(a, b, same, self.method, self.embedder)
         if self.comparer is None:
             return self.fit(examples, odds=self.odds, embedder=self.embedder, seed=seed)
-        fit = partial(self.comparer.updated, keep=1 - forget)
-        comparer, held = fit(examples), hold_out(examples, fit, seed)
-        if held and (earlier := self.held_out):
-            held = HeldOut.joined([replace(earlier, weights=(1 - forget) * earlier.weights), held])
+        comparer = self.comparer.updated(examples, 1 - forget)
+        if isinstance(comparer, DeepComparer) and comparer.matches:
+            held = hold_out(comparer.matches, partial(DeepComparer.fit, seed=seed), seed)
+        else:  # The earlier crops are gone, so their held-out scores stand in for them.
+            held = hold_out(examples, partial(self.comparer.updated, keep=1 - forget), seed)
+            if held and (earlier := self.held_out):
+                held = HeldOut.joined(
+                    [replace(earlier, weights=(1 - forget) * earlier.weights), held]
+                )
         return replace(
             self,
             comparer=comparer,
-            fitted_calibration=Calibration.fit(held) if held else self.fitted_calibration,
+            fitted_calibration=_calibrated(held) or self.fitted_calibration,
             held_out=held or self.held_out,
             matches=self.matches + int(examples.same.sum()),
         )
 
     def describe(self, crops: CropSource) -> Described:
-        """The features of crops, which every other call takes in their place."""
-        return as_described(crops, self.method, self.embedder)
+        """The features of crops, which this matcher's other calls take in their place."""
+        reduction = self.comparer.reduction if isinstance(self.comparer, DeepComparer) else None
+        return as_described(crops, self.method, self.embedder, reduction)
 
     def score(self, a: CropSource, b: CropSource) -> Array:
         """(A, B) scores, higher when more alike. None depends on the other crops in the call."""
         first, second = self.describe(a), self.describe(b)
-        comparer = self._comparer(first)
+        comparer = self._scorer
         scores = np.empty((len(first), len(second)), np.float32)
         gallery = [comparer.prepare(second[rows], "b") for rows in _blocks(len(second))]
         for rows in _blocks(len(first)):
@@ -140,7 +151,7 @@ class Matcher:
     def score_pairs(self, a: CropSource, b: CropSource, rows_a: Array, rows_b: Array) -> Array:
         """(N,) scores of `a[rows_a[n]]` against `b[rows_b[n]]`, without scoring all pairs."""
         first, second = self.describe(a), self.describe(b)
-        comparer = self._comparer(first)
+        comparer = self._scorer
         rows_a, rows_b = np.asarray(rows_a), np.asarray(rows_b)
         scores = np.empty(len(rows_a), np.float32)
         order = np.argsort(rows_a, kind="stable")
@@ -172,18 +183,18 @@ class Matcher:
 
     @property
     def calibration(self) -> Calibration:
-        return self.fitted_calibration or Calibration.guess(self.method, self.matches > 0)
+        return self.fitted_calibration or Calibration.guess(self.method, self.matches)
 
-    def _comparer(self, like: Described) -> Comparer:
-        if self.comparer:
-            return self.comparer
-        if not isinstance(like, Cells):
-            raise OnwardError(f"the method {self.method!r} needs fitting before it can score")
-        return DeepComparer.unfitted(like)
+    @property
+    def _scorer(self) -> Scorer:
+        return self.comparer or UnfittedComparer()
 
     def _weighed(self, evidence: Tensor) -> Array:
         if not self.fitted_calibration:
-            return evidence.mean(0).numpy()
+            weights = torch.ones(len(evidence))
+            if len(evidence) == len(KINDS):  # The user's embeddings get half the say.
+                weights[-1] = len(KINDS) - 1
+            return torch.tensordot(weights / weights.sum(), evidence, 1).numpy()
         return torch.tensordot(torch.tensor(self.fitted_calibration.weights), evidence, 1).numpy()
 
     def save(self, path: FilePath) -> None:
@@ -201,7 +212,7 @@ class Matcher:
         """Settings and arrays, for this matcher's own file or for a part of another."""
         inner = self.comparer.stored() if self.comparer else Stored({}, {})
         arrays = nest("comparer", inner.arrays)
-        arrays |= nest("held_out", vars(self.held_out) if self.held_out else {})
+        arrays |= nest("held_out", arrays_of(self.held_out))
         if self.embedder:
             arrays["embedder"] = np.frombuffer(self.embedder.network, np.uint8)
         settings = {
@@ -251,6 +262,10 @@ def _fit(
     return BaselineComparer.fit(method, examples, options, seed)
 
 
+def _calibrated(held: HeldOut | None) -> Calibration | None:
+    return Calibration.fit(held, own=len(held.evidence) == len(KINDS)) if held else None
+
+
 def _restored(method: Method, stored: Stored) -> Comparer:
     if method == "onward":
         return DeepComparer.from_stored(stored)
@@ -260,7 +275,7 @@ def _restored(method: Method, stored: Stored) -> Comparer:
 
 
 def _prepared(
-    comparer: Comparer, described: Described, rows: Array, side: Side
+    comparer: Scorer, described: Described, rows: Array, side: Side
 ) -> tuple[list[Tensor], Tensor]:
     """The distinct rows prepared, and where each of `rows` is among them."""
     distinct, places = np.unique(rows, return_inverse=True)

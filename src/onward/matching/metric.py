@@ -5,8 +5,9 @@ and hardly the vectors' length. Three things are learned:
 
 1. Directions in which the two views of one object differ are damped. That helps from the first
    pair on.
-2. What remains is also projected on the directions in which objects differ from each other. That
-   needs many pairs, so its share grows with their number.
+2. Each camera's vectors are also projected, mostly by a map of that camera's own, on directions
+   in which an object's two views agree and objects differ. That can translate a front into a
+   side, but needs many pairs, so its share grows with their number.
 3. A vector that resembles many objects of the other camera says little, and is marked down.
 """
 
@@ -18,24 +19,25 @@ from torch import Tensor
 from torch.nn import functional
 
 from onward.core.types import Array
-from onward.matching.options import Side
+from onward.matching.options import SIDES, Side
 
 _RIDGE = 0.05
-_SUBSPACE_RIDGE = 0.3
-_SUBSPACE_PAIRS = 200  # with this many pairs, the projection has half the say
+_SUBSPACE_RIDGE = 1.0
+_SUBSPACE_PAIRS = 300  # with this many pairs, the projection has half the say
+_SHARED = 0.2  # how much of the projection the two cameras have in common
 _NEIGHBOURS = 10
-_MARKDOWN = 0.5
+_MARKDOWN = 0.65
 _TINY = 1e-6
 
 
 @dataclass(frozen=True)
 class Metric:
-    """For N pairs of vectors of length D.
+    """For N pairs of unit vectors of length D.
 
     Attributes:
         examples: (2 N, D) float16, camera a's and then camera b's.
         damped: (2 N, N) takes a vector's dot products with them to the part that is damped.
-        kept: (2 N, N) takes the same to the projection.
+        kept: (2, 2 N, N) takes the same to the projection, for each camera.
         shares: The projection's share of the score, and the weight of the markdown.
     """
 
@@ -51,11 +53,13 @@ class Metric:
         gram = (vectors @ vectors.T).double()
         scale = torch.tensor(weights).double().sqrt().diag()
         differences, means = torch.cat([scale, -scale]), torch.cat([scale, scale]) / 2
-        length = gram.diag().mean() + _TINY
-        damped = differences @ _inverse_root(differences.T @ gram @ differences, _RIDGE * length)
-        means = means - damped @ (damped.T @ (gram @ means))
-        between = means.T @ gram @ means
-        kept = means @ _inverse_root(between, _SUBSPACE_RIDGE * between.diag().mean() + _TINY)
+        damped = _whitened(differences, gram, _RIDGE)
+        ties = torch.tensor([[1, _SHARED], [_SHARED, 1]]).repeat_interleave(len(a), dim=1)
+        apart = gram * ties.repeat_interleave(len(a), dim=0)
+        unwanted = _whitened(differences, apart, _RIDGE)
+        means -= unwanted @ (unwanted.T @ (apart @ means))
+        between = (means * (apart @ means)).sum(0).mean()
+        kept = ties[..., None] * _whitened(means, apart, _SUBSPACE_RIDGE * float(between) + _TINY)
         pairs = float(weights.sum())
         shares = [pairs / (pairs + _SUBSPACE_PAIRS), _MARKDOWN * pairs / (pairs + _NEIGHBOURS)]
         arrays = (x.float().numpy() for x in (damped, kept, torch.tensor(shares)))
@@ -63,36 +67,35 @@ class Metric:
 
     def embed(self, vectors: Tensor, side: Side) -> Tensor:
         """Rows whose dot product with the other side's is the score."""
-        examples, others = self._examples
-        dots = vectors @ examples.T
-        scale, damped, kept = self._terms(vectors, dots)
-        count = len(examples) // 2
-        rows = slice(count, None) if side == "a" else slice(count)
-        their_scale, their_damped, their_kept = (term[rows] for term in others)
-        likeness = scale * dots[:, rows] * their_scale.T - damped @ their_damped.T
-        likeness += kept @ their_kept.T
-        nearest = likeness.topk(min(_NEIGHBOURS, count), dim=1).values
+        examples, terms = self._examples
+        dots, here = vectors @ examples.T, SIDES.index(side)
+        scale, damped, kept = self._terms(vectors, dots, here)
+        their_scale, their_damped, their_kept = terms[1 - here]
+        likeness = scale * dots.chunk(2, dim=1)[1 - here] * their_scale.T
+        likeness.addmm_(damped, their_damped.T, alpha=-1).addmm_(kept, their_kept.T)
+        nearest = likeness.topk(min(_NEIGHBOURS, len(their_scale)), dim=1).values
         markdown = -float(self.shares[1]) * nearest.mean(1, keepdim=True)
         ones = torch.ones_like(markdown)
         rest = [damped, kept, markdown, ones] if side == "a" else [-damped, kept, ones, markdown]
         return torch.cat([scale * vectors, *rest], dim=1)
 
-    def _terms(self, vectors: Tensor, dots: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _terms(self, vectors: Tensor, dots: Tensor, side: int) -> tuple[Tensor, ...]:
         share = float(self.shares[0])
         damped = dots @ torch.tensor(self.damped)
         remaining = vectors.square().sum(1, keepdim=True) - damped.square().sum(1, keepdim=True)
         scale = ((1 - share) / remaining.clamp(min=_TINY)).sqrt()
-        kept = functional.normalize(dots @ torch.tensor(self.kept), dim=1)
+        kept = functional.normalize(dots @ torch.tensor(self.kept[side]), dim=1)
         return scale, scale * damped, share**0.5 * kept
 
     @cached_property
-    def _examples(self) -> tuple[Tensor, tuple[Tensor, Tensor, Tensor]]:
+    def _examples(self) -> tuple[Tensor, list[tuple[Tensor, ...]]]:
         examples = torch.tensor(self.examples).float()
-        return examples, self._terms(examples, examples @ examples.T)
+        return examples, [
+            self._terms(x, x @ examples.T, n) for n, x in enumerate(examples.chunk(2))
+        ]
 
 
-def _inverse_root(matrix: Tensor, ridge: Tensor) -> Tensor:
-    """An R for which R Rᵀ is the inverse of the matrix with `ridge` on its diagonal."""
-    identity = torch.eye(len(matrix), dtype=matrix.dtype)
-    lower = torch.linalg.cholesky(matrix + ridge * identity)
-    return torch.linalg.solve_triangular(lower.T, identity, upper=True)
+def _whitened(mixes: Tensor, gram: Tensor, ridge: float) -> Tensor:
+    """Mixes of the examples that span what `mixes` do, and but for the ridge are orthonormal."""
+    lower = torch.linalg.cholesky(mixes.T @ gram @ mixes + ridge * torch.eye(mixes.shape[1]))
+    return torch.linalg.solve_triangular(lower.T, mixes, upper=True, left=False)

@@ -1,4 +1,9 @@
-"""A Translation Template on deep features, and pooling a crop's cells by its latent parts."""
+"""A Translation Template on deep features, and pooling a crop's cells in three ways.
+
+- Parts are the template's latent parts: small, and exact where pose is.
+- Bands are camera a's rows and what the template sends them to: broad, and forgiving.
+- Looks gather cells of one kind, such as hair or a bag, wherever they are.
+"""
 
 from dataclasses import dataclass
 
@@ -8,17 +13,18 @@ from torch import Tensor
 from torch.nn import functional
 
 from onward.core.types import Array
-from onward.features.cells import GROUPS
+from onward.features.cells import GRID, GROUPS
 from onward.matching.comparer import Examples
 from onward.matching.described import Cells
 from onward.matching.latent import decompose
 from onward.matching.options import SIDES, Side
 
-_COUNT = 16
+PARTS, BANDS, LOOKS = 16, GRID[0], 16
 _GUIDE = max(n for n, (family, _) in enumerate(GROUPS) if family == "dinov2")
 _PRIOR_PAIRS = 8  # The starting template counts as this many pairs.
-_ATTRACTION = 3.0
-_SHARPNESS = 2
+_ATTRACTION = 3.0  # of a part to cells that look like it
+_CONTRAST = 10.0  # with which a cell is given to its nearest look
+_SPARE_CELLS = 2.0  # A look that few cells have fades out, instead of being noisy.
 
 
 @dataclass(frozen=True)
@@ -27,61 +33,97 @@ class Parts:
 
     Attributes:
         template: (cells, cells) how much more alike two cells are in a match than otherwise.
-        places: (2, K, cells) where each part usually lies.
-        looks: (2, K, channels) what it usually looks like, in the guiding group of channels.
-        centres: (2, channels) the mean cell in that group.
+        places: (2, PARTS + BANDS, cells) where each region usually lies.
+        typical: (2, PARTS + BANDS, width) what it usually looks like, in the guiding channels.
+        looks: (LOOKS, width) common kinds of cell, in those channels.
+        means: (2, cells, channels) float16, the mean crop.
     """
 
     template: Array
     places: Array
+    typical: Array
     looks: Array
-    centres: Array
-
-    @classmethod
-    def unfitted(cls, grid: tuple[int, int], channels: int) -> "Parts":
-        """Overlapping rows, weighted to the middle: right if the two views are alike."""
-        rows = np.arange(grid[0])
-        near = np.exp(-((rows[:, None] - rows) ** 2) / 2)
-        places = np.kron(near, np.hanning(grid[1] + 2)[1:-1]).astype(np.float32)
-        template = places.T @ places
-        looks, centres = (np.zeros((2, *s, channels), np.float32) for s in ((grid[0],), ()))
-        return cls(0.3 * template / template.max(), np.stack([places, places]), looks, centres)
+    means: Array
 
     @classmethod
     def fit(cls, matches: Examples[Cells], start: Array | None, seed: int) -> "Parts":
         """Learn from matching pairs; while they are few, lean on the `start` template."""
-        a, b = _guide(matches.a), _guide(matches.b)
         if start is None:
-            start = cls.unfitted(matches.a.grid, a.shape[2]).template
-        weights = torch.tensor(matches.weights, dtype=torch.float32)
+            rows = plain_bands(matches.a.grid)
+            start = 0.3 * rows.T @ rows / (rows.T @ rows).max()
+        guide = _guide(matches.a)
+        guides = [torch.tensor(x.values[..., guide]).float() for x in (matches.a, matches.b)]
         # Eq. 2 with a cosine for its kernel. Centring takes off the non-match template.
-        first, second = (functional.normalize(x - x.mean(0), dim=2) for x in (a, b))
-        total = torch.einsum("nic,njc->ij", weights[:, None, None] * first, second).numpy()
+        a, b = (functional.normalize(x - x.mean(0), dim=2) for x in guides)
+        weights = torch.tensor(matches.weights, dtype=torch.float32)
+        total = torch.einsum("nic,njc->ij", weights[:, None, None] * a, b).numpy()
         template = (total + _PRIOR_PAIRS * start) / (float(weights.sum()) + _PRIOR_PAIRS)
-        latent = decompose(template.clip(0) ** _SHARPNESS, _COUNT, seed)
-        places = np.stack([latent.a, latent.b])
-        centres = torch.stack([a.mean((0, 1)), b.mean((0, 1))])
-        usual = [
-            functional.normalize(x - c, dim=2).mean(0) for x, c in zip((a, b), centres, strict=True)
-        ]
-        looks = functional.normalize(torch.tensor(places) @ torch.stack(usual), dim=2)
-        return cls(template, places, looks.numpy(), centres.numpy())
+        places = _places(template.clip(1e-4), seed)
+        units = [functional.normalize(x - x.mean((0, 1)), dim=2) for x in guides]
+        typical = torch.tensor(places) @ torch.stack([x.mean(0) for x in units])
+        means = np.stack([x.values.mean(axis=0, dtype=np.float32) for x in (matches.a, matches.b)])
+        return cls(
+            template,
+            places,
+            functional.normalize(typical, dim=2).numpy(),
+            _common_looks(torch.cat(units).flatten(0, 1), seed),
+            means.astype(np.float16),
+        )
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        return BANDS, len(self.template) // BANDS
 
     def weights(self, cells: Cells, side: Side) -> Tensor:
-        """(N, K, cells) where each part lies in a crop: near its place, on cells like it."""
-        places, looks, centre = (
-            torch.tensor(x[SIDES.index(side)]) for x in (self.places, self.looks, self.centres)
+        """(N, PARTS + BANDS + LOOKS, cells) how much of each cell goes into each region."""
+        places, typical, means = (
+            torch.tensor(x[SIDES.index(side)]).float()
+            for x in (self.places, self.typical, self.means)
         )
-        likeness = looks @ functional.normalize(_guide(cells) - centre, dim=2).mT
-        weights = places * (_ATTRACTION * likeness).exp() * torch.tensor(cells.weights)[:, None]
-        return weights / weights.sum(2, keepdim=True)
+        guide, on_object = _guide(cells), torch.tensor(cells.weights)[:, None]
+        units = functional.normalize(
+            torch.tensor(cells.values[..., guide]) - means[:, guide].mean(0), dim=2
+        )
+        placed = places * (_ATTRACTION * typical @ units.mT).exp() * on_object
+        looks = (_CONTRAST * torch.tensor(self.looks) @ units.mT).softmax(1) * on_object
+        totals = placed.sum(2, keepdim=True), looks.sum(2, keepdim=True) + _SPARE_CELLS
+        return torch.cat([placed / totals[0], looks / totals[1]], dim=1)
 
     def pool(self, cells: Cells, side: Side) -> Tensor:
-        """(N, K, channels) the mean cell of each part."""
-        blocks = (cells[start : start + 32] for start in range(0, len(cells), 32))
-        return torch.cat([self.weights(c, side) @ torch.tensor(c.values).float() for c in blocks])
+        """(N, PARTS + BANDS + LOOKS, channels). Looks hold departures from the mean crop."""
+        weights = self.weights(cells, side)
+        pooled = weights @ torch.tensor(cells.values).float()
+        usual = torch.tensor(self.means.astype(np.float32).mean(axis=0))
+        pooled[:, -LOOKS:] -= weights[:, -LOOKS:] @ usual
+        return pooled
 
 
-def _guide(cells: Cells) -> Tensor:
+def plain_bands(grid: tuple[int, int]) -> Array:
+    """(rows, cells) overlapping rows, weighted to the middle: right if two views are alike."""
+    rows = np.arange(grid[0])
+    near = np.exp(-((rows[:, None] - rows) ** 2) / 2)
+    return np.kron(near, np.hanning(grid[1] + 2)[1:-1]).astype(np.float32)
+
+
+def _places(template: Array, seed: int) -> Array:
+    # Levelling the template a little spares some parts for regions with a weaker link, as a head.
+    levels = template.max(axis=1, keepdims=True) * template.max(axis=0)
+    latent = decompose((template / levels**0.15) ** 2.25, PARTS, seed)
+    sharp = (template / template.max()) ** 2
+    in_b = sharp.reshape(BANDS, -1, sharp.shape[1]).sum(axis=1)
+    in_a = (in_b @ sharp.T) ** 1.5
+    places = np.stack([np.vstack([latent.a, in_a]), np.vstack([latent.b, in_b])])
+    return places / places.sum(axis=2, keepdims=True)
+
+
+def _common_looks(units: Tensor, seed: int) -> Array:
+    """Soft k-means on unit vectors."""
+    looks = units[np.random.default_rng(seed).integers(len(units), size=LOOKS)]
+    for _ in range(5):
+        looks = functional.normalize((_CONTRAST * looks @ units.T).softmax(0) @ units, dim=1)
+    return looks.numpy()
+
+
+def _guide(cells: Cells) -> slice:
     start = sum(cells.widths[:_GUIDE])
-    return torch.tensor(cells.values[..., start : start + cells.widths[_GUIDE]]).float()
+    return slice(start, start + cells.widths[_GUIDE])

@@ -12,7 +12,6 @@ from onward.matching.described import Cells
 _MOST_CHANNELS = 64  # of a group; more add nothing to accuracy
 _LEAST_CHANNELS = 16  # below which a column of cells is worth less than the channels it costs
 _SAMPLE = 256
-_BLOCK = 32
 _HEADROOM = 1.25  # for crops stronger than any in the sample
 
 
@@ -22,7 +21,8 @@ class Reduction:
 
     Attributes:
         mean: (channels,) of a full cell.
-        bases: (channels, kept) for each group, stacked; scaled so that results fill a byte.
+        bases: (channels, kept) for each group, stacked, with the strongest channel last. They
+            are scaled so that results fill a byte.
         columns: (columns of the grid, columns kept), weights that merge cells within a row.
     """
 
@@ -44,20 +44,20 @@ class Reduction:
         values = _merged(sample.values[rows], columns).flatten(0, 1)
         mean = values.mean(0)
         bases = []
-        for group in values.sub_(mean).split(list(sample.widths), dim=1):
+        for group in values.sub_(mean).split(sample.widths, dim=1):
             basis = torch.linalg.eigh((group.T @ group).double())[1][:, -kept:].float()
             # A floor under the range, for a sample that is blank or all alike.
             bases.append(basis * 127 / (_HEADROOM * (group @ basis).abs().max().clamp(min=64)))
         return cls(mean.numpy(), torch.cat(bases).half().numpy(), columns)
 
     def __call__(self, cells: Cells) -> Cells:
-        bases = torch.tensor(self.bases).float().split(list(cells.widths))
-        means = torch.tensor(self.mean).split(list(cells.widths))
+        bases = torch.tensor(self.bases).float().split(cells.widths)
+        means = torch.tensor(self.mean).split(cells.widths)
         offsets = [-mean @ basis for mean, basis in zip(means, bases, strict=True)]
         blocks = []
-        for start in range(0, len(cells), _BLOCK):
-            full = _merged(cells.values[start : start + _BLOCK], self.columns)
-            groups = full.flatten(0, 1).split(list(cells.widths), dim=1)
+        for block in cells.blocks():
+            full = _merged(block.values, self.columns)
+            groups = full.flatten(0, 1).split(cells.widths, dim=1)
             small = torch.cat(list(map(torch.addmm, offsets, groups, bases)), dim=1)
             blocks.append(
                 small.round_().clamp_(-127, 127).to(torch.int8).unflatten(0, (len(full), -1))
@@ -67,7 +67,6 @@ class Reduction:
             torch.cat(blocks).numpy(),
             weights.reshape(len(cells), -1).astype(np.float16),
             cells.own,
-            (self.bases.shape[1],) * len(GROUPS),
         )
 
 

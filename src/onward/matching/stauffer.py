@@ -50,10 +50,6 @@ class StaufferComparer:
         empty = cls(sampling, centres, (), (), options.parts, seed)
         return empty._estimated(empty._sums(examples))
 
-    @property
-    def kinds(self) -> tuple[str, ...]:
-        return ("posterior",)
-
     def updated(self, examples: Examples[Thumbnails], keep: float) -> "StaufferComparer":
         if not self.sums:
             raise OnwardError("this matcher kept no sums, so it can't be updated: fit a new one")
@@ -61,11 +57,13 @@ class StaufferComparer:
         # A template that gains no match forgets nothing, or it could be left with nothing.
         return self._estimated([new.after(old, keep if new.pairs[0] else 1) for new, old in pairs])
 
+    def chosen(self, a: Thumbnails, b: Thumbnails) -> Array:
+        """The number of the template for each pair of aligned rows."""
+        return np.add(*map(layouts.distances, (a, b), self.centres)).argmin(axis=1)
+
     def _sums(self, examples: Examples[Thumbnails]) -> list[TemplateSums]:
-        sides = zip((examples.a, examples.b), self.centres, strict=True)
-        a, b = (layouts.distances(crops, centres) for crops, centres in sides)
-        chosen = (a + b).argmin(axis=1)
-        return [TemplateSums.of(examples[chosen == t], self.sampling) for t in range(a.shape[1])]
+        chosen, count = self.chosen(examples.a, examples.b), self.centres.shape[1]
+        return [TemplateSums.of(examples[chosen == n], self.sampling) for n in range(count)]
 
     def _estimated(self, sums: Sequence[TemplateSums]) -> "StaufferComparer":
         factored = (

@@ -117,9 +117,7 @@ class Factored:
 
 def likelihood(a: Sequence[Tensor], b: Sequence[Tensor], aligned: bool) -> Tensor:
     """Eq. 6 from each side's projected colours and areas; μ sums to one over the pairs in use."""
-    colours, areas = (
-        products(x.flatten(1), y.flatten(1), aligned) for x, y in zip(a, b, strict=True)
-    )
+    colours, areas = products(a, b, aligned)
     return colours.div_(areas.clamp_(min=1e-20)).clamp_(_LEAST_LIKELIHOOD, 1)
 
 
