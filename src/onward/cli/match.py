@@ -34,6 +34,7 @@ def fit(
     width: given.Width = None,
     learn_kernel: given.LearnKernel = False,
     transfer: given.Transfer = False,
+    rank: given.Rank = None,
     parts: given.Parts = None,
     templates: given.Templates = None,
     seed: Seed = 0,
@@ -42,7 +43,9 @@ def fit(
     from onward.matching import Matcher, Odds
     from onward.matching.options import checked
 
-    options = given.pixel_options(pixels, space, width, learn_kernel, transfer, parts, templates)
+    options = given.pixel_options(
+        pixels, space, width, learn_kernel, transfer, rank, parts, templates
+    )
     odds, network = given.odds(Odds(), prior, costs), given.embedder(embedder)
     known = given.pairs(pairs, second, cameras, embeddings, output)
     matcher = Matcher.fit(
@@ -120,7 +123,7 @@ def explain(
     method: Annotated[str, typer.Option(help="For pairs: onward or stauffer.")] = "onward",
     pair: Annotated[
         tuple[Path, Path] | None,
-        typer.Option(metavar="A B", help="Two crops whose parts to compare; else the first match."),
+        typer.Option(metavar="A B", help="Two crops whose parts to compare; else one held out."),
     ] = None,
     masks: Annotated[tuple[Path, Path] | None, typer.Option(metavar="A B", help="Theirs.")] = None,
     template: Annotated[int, typer.Option(help="Which to draw, where a model has several.")] = 0,
@@ -131,6 +134,7 @@ def explain(
     """Draw a matcher's templates and parts, and which parts of one pair agreed."""
     from onward.io.crop_lists import Crop, with_embeddings
     from onward.io.output import check_output
+    from onward.io.pair_lists import is_model
     from onward.matching import Matcher, explanation
     from onward.matching.options import checked
     from onward.report.figures import save_figure
@@ -138,11 +142,11 @@ def explain(
 
     check_output(output, [source, second, *(pair or ()), *(masks or ())])
     tracks: list[Track] = [(crop,) for crop in map(Crop, pair or (), masks or (None, None))]
-    if source.is_dir() or source.suffix.lower() in (".csv", ".tsv", ".txt"):
+    if not is_model(source):
         known = given.pairs(source, second, cameras, embeddings, output)
+        if not tracks:
+            tracks, known = known.without_first_match()
         matcher = Matcher.fit(known, method=checked(method))
-        first = int((known.identities[:, 0] == known.identities[:, 1]).argmax())
-        tracks = tracks or [known.a[first], known.b[first]]
     else:
         matcher = Matcher.load(source)
     tracks = with_embeddings(tracks, embeddings) if embeddings else tracks
@@ -173,6 +177,7 @@ def evaluate(
     width: given.Width = None,
     learn_kernel: given.LearnKernel = False,
     transfer: given.Transfer = False,
+    rank: given.Rank = None,
     parts: given.Parts = None,
     templates: given.Templates = None,
     seed: Seed = 0,
@@ -183,7 +188,9 @@ def evaluate(
     from onward.matching import Odds
     from onward.matching.results import comparison_table
 
-    options = given.pixel_options(pixels, space, width, learn_kernel, transfer, parts, templates)
+    options = given.pixel_options(
+        pixels, space, width, learn_kernel, transfer, rank, parts, templates
+    )
     odds = given.odds(Odds(), prior, None)
     figures = evaluate_matchers(
         given.pairs(pairs, second, cameras, embeddings, plot),

@@ -48,6 +48,7 @@ LearnKernel = Annotated[
 Transfer = Annotated[
     bool, typer.Option("--transfer", help=f"{_PAPER}learn a colour transfer between the cameras.")
 ]
+Rank = Annotated[int | None, typer.Option(help="stauffer: detail kept in the template; 10.")]
 Parts = Annotated[int | None, typer.Option(help="stauffer: score through this many latent parts.")]
 Templates = Annotated[int | None, typer.Option(help="stauffer: fit up to this many templates.")]
 
@@ -58,12 +59,13 @@ def pixel_options(
     width: float | None,
     learn_kernel: bool,
     transfer: bool,
+    rank: int | None,
     parts: int | None,
     templates: int | None,
 ) -> "PixelOptions":
     from onward.matching import PixelOptions
 
-    typed = {"pixels": pixels, "space": space, "width": width, "templates": templates}
+    typed = {"pixels": pixels, "space": space, "width": width, "rank": rank, "templates": templates}
     chosen: dict[str, Any] = {name: value for name, value in typed.items() if value is not None}
     return PixelOptions(learn_kernel=learn_kernel, transfer=transfer, parts=parts, **chosen)
 

@@ -12,6 +12,7 @@ import numpy as np
 from onward.core.errors import OnwardError
 from onward.core.types import Array, FilePath
 from onward.io.crop_lists import Crop, Track, as_track, listed, tracks_in
+from onward.io.inputs import reading
 from onward.io.tables import read_table
 
 _IDENTITY_AND_CAMERA = re.compile(r"(-?\d+)_c(\d+)")
@@ -30,6 +31,13 @@ class Pairs:
     b: list[Track]
     identities: Array
     cameras: tuple[int, int] | None = None
+
+    def without_first_match(self) -> tuple[list[Track], "Pairs"]:
+        """The first match's two tracks, and the pairs of all other objects."""
+        first = int((self.identities[:, 0] == self.identities[:, 1]).argmax())
+        rows = np.flatnonzero((self.identities != self.identities[first, 0]).all(axis=1))
+        a, b = ([tracks[row] for row in rows] for tracks in (self.a, self.b))
+        return [self.a[first], self.b[first]], Pairs(a, b, self.identities[rows], self.cameras)
 
 
 def read_pairs(
@@ -56,6 +64,14 @@ def read_pairs(
         raise OnwardError(f"{source} and {other}: no name is in both folders")
     identities = np.arange(len(shared)).repeat(2).reshape(-1, 2)
     return Pairs([as_track(a[n]) for n in shared], [as_track(b[n]) for n in shared], identities)
+
+
+def is_model(source: Path) -> bool:
+    """Whether a path that may be either names a model file, and not pairs."""
+    if source.is_dir():
+        return False
+    with reading(source) as file:
+        return file.read(9)[5:] == b"\0\0\0{"  # safetensors begins with its JSON header's length.
 
 
 def _from_table(source: FilePath) -> Pairs:

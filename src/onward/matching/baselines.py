@@ -40,16 +40,13 @@ class BaselineComparer:
         if self.method == "histogram":
             height, width = self.sampling.shape(side)
             return list(self.sampling.project(described, side, torch.ones(1, height * width)))
-        means = [
-            [torch.stack(x).mean(0) for x in zip(*self.sampling.shots(track, side), strict=True)]
-            for track in described.tracks
-        ]
+        means = [[x.mean(0) for x in self.sampling.shots(t, side)] for t in described.tracks]
         colours, masks = (torch.stack(x) for x in zip(*means, strict=True))
         return [colours.mT.contiguous(), masks]
 
     def compare(self, a: Sequence[Tensor], b: Sequence[Tensor], aligned: bool) -> Tensor:
         if self.method == "histogram":
-            return likelihood(a, b, aligned)[None]
+            return likelihood(products(a, b, aligned))[None]
         (u, in_a), (v, in_b) = a, b
         if aligned:
             sums = (self._agreement(u, v) * in_a * in_b).sum(1)

@@ -8,6 +8,7 @@ import torch
 from onward.core.errors import OnwardError
 from onward.core.types import Array
 from onward.io.crop_lists import OneCrop, Track, as_track
+from onward.matching.comparer import products
 from onward.matching.deep import DeepComparer
 from onward.matching.described import Thumbnails
 from onward.matching.latent import decompose
@@ -32,7 +33,7 @@ def explain(matcher: Matcher, template: int = 0) -> Explanation:
         grid = parts.grid
         places = parts.places[0, :PARTS], parts.places[1, :PARTS]
         return Explanation((grid, grid), {"match minus non-match": parts.template}, places)
-    match, non_match = (f.template().clip(0) for f in comparer.factored[2 * template :][:2])
+    match, non_match = comparer.templates(template)
     latent = decompose(match, comparer.parts or _SHOWN_PARTS, comparer.seed)
     # Eq. 7 for each pixel pair, as in Fig. 6; drawn towards ½ where there is little to go on.
     floor = 0.1 * non_match.mean()
@@ -67,10 +68,10 @@ def _colour_parts(
     learned = explain(matcher, chosen)
     in_a, in_b = learned.parts
     first, second = (
-        [x[0] for x in comparer.sampling.project(crops, side, torch.tensor(parts))]
+        [x.transpose(0, 1) for x in comparer.sampling.project(crops, side, torch.tensor(parts))]
         for crops, side, parts in zip((a, b), SIDES, learned.parts, strict=True)
     )
-    found = likelihood([first[0], first[1][:, None]], [second[0], second[1][:, None]], True).numpy()
+    found = likelihood(products(first, second, aligned=True)).numpy()
     expected = ((in_a @ learned.templates["non-match"]) * in_b).sum(axis=1)
     shape_a, shape_b = learned.shapes
     agreement = (found - expected) / (found + expected)

@@ -1,11 +1,13 @@
 """The paper's k: how likely two colours are to come from one region."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from onward.core.types import Array
 from onward.features.colour import in_space
@@ -14,7 +16,7 @@ from onward.matching.options import SIDES, Side, Space
 # Stored sums of factors are in the basis that these three define, so they must not change.
 _NODES = 128
 _STEPS = 2048
-_LEFT_OUT = 0.002  # the share of the kernel's spectrum that its factors omit
+_LEFT_OUT = 0.005  # the share of the kernel's spectrum that its factors omit
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,15 +61,26 @@ class ColourKernel:
 
     def factors(self, u: Tensor) -> Tensor:
         """The (terms, P) φ of (P, 3) coordinates, for which φ(u) · φ(v) is nearly k."""
+        return torch.cat([plane * depth for plane, depth in self._layers(u[None])], dim=1)[0]
+
+    def summed(self, u: Tensor, weights: Tensor) -> Tensor:
+        """(N, R, terms) sums of the φ of (N, P, 3) coordinates under (N, R, P) weights.
+
+        It never writes φ out, which would take longer than the sums.
+        """
+        return torch.cat([(weights * depth) @ plane.mT for plane, depth in self._layers(u)], dim=2)
+
+    def _layers(self, u: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """φ in pieces: each an (N, some terms, P) function of two axes, times one of the third."""
         tables, (rows, columns), lengths = self._expansion
         low, high = torch.tensor(self.bounds, dtype=torch.float32)
         steps = ((u - low) * ((_STEPS - 1) / (high - low))).round_().long()
-        x, y, z = (table[at].T.contiguous() for table, at in zip(tables, steps.T, strict=True))
-        plane = x[rows].mul_(y[columns])
-        factors = torch.empty(self.terms, len(u))
-        for depth, block in zip(z, factors.split(lengths), strict=False):
-            torch.mul(plane[: len(block)], depth, out=block)
-        return factors
+        x, y, z = (
+            functional.embedding(at, table).mT.contiguous()
+            for table, at in zip(tables, steps.unbind(2), strict=True)
+        )
+        plane = x.index_select(1, rows).mul_(y.index_select(1, columns))
+        return ((plane[:, :count], z[:, n, None]) for n, count in enumerate(lengths))
 
     @cached_property
     def _expansion(self) -> tuple[list[Tensor], Tensor, list[int]]:
@@ -93,7 +106,7 @@ def _eigenfunctions(low: float, high: float) -> tuple[Array, Tensor]:
     # Chebyshev nodes crowd at the ends, where black and white lie and the error is otherwise worst.
     nodes = low + (high - low) * (1 - np.cos(np.linspace(0, np.pi, _NODES))) / 2
     values, vectors = np.linalg.eigh(np.exp(-((nodes[:, None] - nodes) ** 2) / 2))
-    strong = np.flatnonzero(values > 1e-5 * values[-1])[::-1]
+    strong = np.flatnonzero(values > 1e-4 * values[-1])[::-1]
     values, vectors = values[strong], vectors[:, strong] * np.sign(vectors[0, strong])
     table = np.exp(-((np.linspace(low, high, _STEPS)[:, None] - nodes) ** 2) / 2) @ vectors
     return values / _NODES, torch.tensor(table / np.sqrt(values), dtype=torch.float32)

@@ -27,7 +27,7 @@ def fit_kernel(examples: Examples[Thumbnails], options: PixelOptions, seed: int)
     matches = examples[examples.same]
     shapes = usual_shape(matches.a, _COARSE_PIXELS), usual_shape(matches.b, _COARSE_PIXELS)
     (a, in_a), (b, in_b) = (
-        map(np.stack, zip(*(scaled(track[0], shape) for track in crops.tracks), strict=True))
+        scaled([track[0] for track in crops.tracks], shape)
         for crops, shape in zip((matches.a, matches.b), shapes, strict=True)
     )
     a, b = in_space(a, options.space), in_space(b, options.space)

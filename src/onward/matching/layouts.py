@@ -18,7 +18,7 @@ def layouts(crops: Thumbnails) -> Array:
     """
     rows = []
     for first, *_ in crops.tracks:
-        pixels, mask = scaled(first, _GRID)
+        [pixels], [mask] = scaled([first], _GRID)
         gaps = np.linalg.norm(pixels[:, None].astype(np.float32) - pixels, axis=2)
         gaps = gaps[np.triu_indices(len(gaps), 1)]
         tallness = np.log(first.shape[0] / first.shape[1])

@@ -25,7 +25,7 @@ from onward.matching.stauffer import StaufferComparer
 from onward.matching.unfitted import UnfittedComparer
 
 KIND = "match"
-_BLOCK = 1024
+_BLOCK = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +156,7 @@ class Matcher:
         scores = np.empty(len(rows_a), np.float32)
         order = np.argsort(rows_a, kind="stable")
         # Pairs that are near in time share most of their rows, so take them in large runs.
-        for run in _blocks(len(order), 32 * _BLOCK):
+        for run in _blocks(len(order), 128 * _BLOCK):
             pairs = order[run]
             x, at_x = _prepared(comparer, first, rows_a[pairs], "a")
             y, at_y = _prepared(comparer, second, rows_b[pairs], "b")

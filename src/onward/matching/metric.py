@@ -69,7 +69,7 @@ class Metric:
         """Rows whose dot product with the other side's is the score."""
         examples, terms = self._examples
         dots, here = vectors @ examples.T, SIDES.index(side)
-        scale, damped, kept = self._terms(vectors, dots, here)
+        scale, damped, kept = self._terms(dots, here)
         their_scale, their_damped, their_kept = terms[1 - here]
         likeness = scale * dots.chunk(2, dim=1)[1 - here] * their_scale.T
         likeness.addmm_(damped, their_damped.T, alpha=-1).addmm_(kept, their_kept.T)
@@ -79,20 +79,18 @@ class Metric:
         rest = [damped, kept, markdown, ones] if side == "a" else [-damped, kept, ones, markdown]
         return torch.cat([scale * vectors, *rest], dim=1)
 
-    def _terms(self, vectors: Tensor, dots: Tensor, side: int) -> tuple[Tensor, ...]:
+    def _terms(self, dots: Tensor, side: int) -> tuple[Tensor, ...]:
         share = float(self.shares[0])
-        damped = dots @ torch.tensor(self.damped)
-        remaining = vectors.square().sum(1, keepdim=True) - damped.square().sum(1, keepdim=True)
+        damped = dots @ torch.from_numpy(self.damped)
+        remaining = 1 - damped.square().sum(1, keepdim=True)
         scale = ((1 - share) / remaining.clamp(min=_TINY)).sqrt()
-        kept = functional.normalize(dots @ torch.tensor(self.kept[side]), dim=1)
+        kept = functional.normalize(dots @ torch.from_numpy(self.kept[side]), dim=1)
         return scale, scale * damped, share**0.5 * kept
 
     @cached_property
     def _examples(self) -> tuple[Tensor, list[tuple[Tensor, ...]]]:
         examples = torch.tensor(self.examples).float()
-        return examples, [
-            self._terms(x, x @ examples.T, n) for n, x in enumerate(examples.chunk(2))
-        ]
+        return examples, [self._terms(x @ examples.T, n) for n, x in enumerate(examples.chunk(2))]
 
 
 def _whitened(mixes: Tensor, gram: Tensor, ridge: float) -> Tensor:

@@ -43,6 +43,7 @@ class PixelOptions:
             colours apart, forgives less and is slower.
         learn_kernel: Take the kernel's covariance from the pairs instead.
         transfer: Learn a map from camera b's colours to camera a's.
+        rank: How much of the template's fine detail is scored. Time grows with it.
         parts: Score through this many latent parts (Eq. 3) instead of the whole template.
         templates: Fit up to this many templates, for objects of different shapes.
     """
@@ -52,6 +53,7 @@ class PixelOptions:
     width: float = 0.125
     learn_kernel: bool = False
     transfer: bool = False
+    rank: int = 10
     parts: int | None = None
     templates: int = 1
 
@@ -61,6 +63,7 @@ class PixelOptions:
         for name, least, most in (
             ("pixels", 4, 2048),
             ("width", 0.06, 1),
+            ("rank", 1, 128),
             ("parts", 1, 64),
             ("templates", 1, 8),
         ):

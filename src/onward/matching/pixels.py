@@ -1,6 +1,6 @@
 """Crops as the paper takes them: every crop of a camera scaled to the same pixels."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -16,7 +16,7 @@ from onward.matching.kernel import ColourKernel
 from onward.matching.options import SIDES, Side
 
 Shape: TypeAlias = tuple[int, int]  # height, width
-Shot: TypeAlias = tuple[Tensor, Tensor]  # (P, 3) kernel coordinates, and a (P,) silhouette
+_BATCH = 8  # More would spill from the processor's cache.
 
 
 def usual_shape(crops: Thumbnails, pixels: int) -> Shape:
@@ -26,10 +26,11 @@ def usual_shape(crops: Thumbnails, pixels: int) -> Shape:
     return max(1, round((area * tallness) ** 0.5)), max(1, round((area / tallness) ** 0.5))
 
 
-def scaled(thumbnail: Array, shape: Shape) -> tuple[Array, Array]:
-    """A crop's (P, 3) RGB pixels and (P,) silhouette, which is never empty."""
-    pixels = cv2.resize(thumbnail, shape[::-1], interpolation=cv2.INTER_AREA).reshape(-1, 4)
-    return pixels[:, :3], pixels[:, 3] >= pixels[:, 3].max() / 2
+def scaled(thumbnails: Sequence[Array], shape: Shape) -> tuple[Array, Array]:
+    """The crops' (N, P, 3) RGB pixels and (N, P) silhouettes, none of which is empty."""
+    small = [cv2.resize(x, shape[::-1], interpolation=cv2.INTER_AREA) for x in thumbnails]
+    pixels = np.array(small).reshape(len(small), shape[0] * shape[1], 4)
+    return pixels[..., :3], pixels[..., 3] >= pixels[..., 3].max(axis=1, keepdims=True) / 2
 
 
 @dataclass(frozen=True)
@@ -42,19 +43,22 @@ class Sampling:
     def shape(self, side: Side) -> Shape:
         return self.shapes[SIDES.index(side)]
 
-    def shots(self, track: tuple[Array, ...], side: Side) -> Iterator[Shot]:
-        for thumbnail in track:
-            pixels, mask = scaled(thumbnail, self.shape(side))
-            yield self.kernel.coordinates(pixels, side), torch.from_numpy(mask).float()
+    def shots(self, thumbnails: Sequence[Array], side: Side) -> tuple[Tensor, Tensor]:
+        """The crops' (N, P, 3) kernel coordinates and (N, P) silhouettes."""
+        pixels, masks = scaled(thumbnails, self.shape(side))
+        return self.kernel.coordinates(pixels, side), torch.from_numpy(masks).float()
 
     def project(self, crops: Thumbnails, side: Side, weights: Tensor) -> tuple[Tensor, Tensor]:
         """Sum each track's φ and silhouette under (R, P) `weights`: (N, R, terms) and (N, R)."""
         colours = torch.zeros(len(crops), len(weights), self.kernel.terms)
         areas = torch.zeros(len(crops), len(weights))
-        for track, colour, area in zip(crops.tracks, colours, areas, strict=True):
-            for coordinates, mask in self.shots(track, side):
-                colour.addmm_(weights * mask, self.kernel.factors(coordinates).T)
-                area.addmv_(weights, mask)
+        shots = [(row, shot) for row, track in enumerate(crops.tracks) for shot in track]
+        for start in range(0, len(shots), _BATCH):
+            rows, thumbnails = zip(*shots[start : start + _BATCH], strict=True)
+            coordinates, masks = self.shots(thumbnails, side)
+            inside = weights * masks[:, None]
+            colours.index_add_(0, torch.tensor(rows), self.kernel.summed(coordinates, inside))
+            areas.index_add_(0, torch.tensor(rows), inside.sum(2))
         return colours, areas
 
     def stored(self) -> Stored:

@@ -11,7 +11,7 @@ from onward.core.errors import OnwardError
 from onward.core.types import Array
 from onward.io.model_file import Stored, nest, unnest
 from onward.matching import layouts
-from onward.matching.comparer import Examples
+from onward.matching.comparer import Examples, products
 from onward.matching.described import Thumbnails
 from onward.matching.kernel_learning import fit_kernel
 from onward.matching.options import SIDES, PixelOptions, Side
@@ -26,6 +26,8 @@ class StaufferComparer:
     Attributes:
         centres: (2, T, D) the layouts that choose among T templates.
         factored: The match and then the non-match template, for each of the T in turn.
+            Without `parts`, the first is held as its excess over the second. The two differ
+            little, and this way most of their error is shared, and cancels in Eq. 7.
         sums: What each was estimated from, kept only so that it can be updated.
     """
 
@@ -34,6 +36,7 @@ class StaufferComparer:
     factored: tuple[Factored, ...]
     sums: tuple[TemplateSums, ...]
     parts: int | None
+    rank: int
     seed: int
 
     @classmethod
@@ -47,7 +50,7 @@ class StaufferComparer:
             matches = examples[examples.same]
             a, b = layouts.layouts(matches.a), layouts.layouts(matches.b)
             centres = layouts.cluster(a, b, options.templates, seed)
-        empty = cls(sampling, centres, (), (), options.parts, seed)
+        empty = cls(sampling, centres, (), (), options.parts, options.rank, seed)
         return empty._estimated(empty._sums(examples))
 
     def updated(self, examples: Examples[Thumbnails], keep: float) -> "StaufferComparer":
@@ -66,29 +69,36 @@ class StaufferComparer:
         return [TemplateSums.of(examples[chosen == n], self.sampling) for n in range(count)]
 
     def _estimated(self, sums: Sequence[TemplateSums]) -> "StaufferComparer":
-        factored = (
-            Factored.latent(template, self.parts, self.seed)
-            if self.parts
-            else Factored.closest(template, each.usage())
-            for each in sums
-            for template in each.templates()
-        )
+        factored: list[Factored] = []
+        for each in sums:
+            match, non_match = each.templates()
+            if self.parts:
+                factored += (Factored.latent(x, self.parts, self.seed) for x in (match, non_match))
+            else:
+                excess = Factored.closest(match - non_match, each.usage(), self.rank)
+                # A mean over many more pairs, the non-match template is much smoother.
+                factored += excess, Factored.closest(non_match, each.usage(), 2 + self.rank // 5)
         return replace(self, factored=tuple(factored), sums=tuple(sums))
+
+    def templates(self, number: int) -> tuple[Array, Array]:
+        """One of the T pairs of (P, Q) match and non-match templates, as they are scored."""
+        first, non_match = (f.template() for f in self.factored[2 * number : 2 * number + 2])
+        return (first if self.parts else first + non_match).clip(0), non_match.clip(0)
 
     def prepare(self, described: Thumbnails, side: Side) -> list[Tensor]:
         weights = torch.tensor(np.concatenate([getattr(f, side) for f in self.factored]))
         gaps = layouts.distances(described, self.centres[SIDES.index(side)])
-        projected = self.sampling.project(described, side, weights)
-        return [*(x.unflatten(1, (len(self.factored), -1)) for x in projected), torch.tensor(gaps)]
+        return [*self.sampling.project(described, side, weights), torch.tensor(gaps)]
 
     def likelihoods(self, a: Sequence[Tensor], b: Sequence[Tensor], aligned: bool) -> Tensor:
         """Eq. 6 under the match and the non-match template: (2, A, B), or (2, N) if `aligned`."""
-        every = torch.stack(
-            [
-                likelihood([x[:, n] for x in a[:2]], [x[:, n] for x in b[:2]], aligned)
-                for n in range(len(self.factored))
-            ]
-        )
+        ranks = [len(factored.a) for factored in self.factored]
+        first, second = (zip(*(x.split(ranks, 1) for x in s[:2]), strict=True) for s in (a, b))
+        sums = [products(x, y, aligned) for x, y in zip(first, second, strict=True)]
+        if not self.parts:
+            for excess, non_match in zip(sums[::2], sums[1::2], strict=True):
+                excess += non_match
+        every = torch.stack([likelihood(each) for each in sums])
         if len(every) == 2:
             return every
         chosen = ((a[2] if aligned else a[2][:, None]) + b[2]).argmin(-1)
@@ -104,7 +114,9 @@ class StaufferComparer:
         for name, items in (("factored", self.factored), ("sums", self.sums)):
             for number, item in enumerate(items):
                 arrays |= nest(f"{name}{number}", vars(item))
-        return Stored(sampling.settings | {"parts": self.parts, "seed": self.seed}, arrays)
+        return Stored(
+            sampling.settings | {"parts": self.parts, "rank": self.rank, "seed": self.seed}, arrays
+        )
 
     @classmethod
     def from_stored(cls, stored: Stored) -> "StaufferComparer":
@@ -117,5 +129,6 @@ class StaufferComparer:
             tuple(Factored(**unnest(f"factored{n}", arrays)) for n in range(2 * count)),
             tuple(TemplateSums(**each) for each in sums if each),
             settings["parts"],
+            settings["rank"],
             settings["seed"],
         )

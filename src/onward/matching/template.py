@@ -1,6 +1,5 @@
 """The paper's Translation Template: estimating it (Eq. 2) and its likelihood (Eq. 6)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from itertools import cycle, islice
 
@@ -9,12 +8,11 @@ import torch
 from torch import Tensor
 
 from onward.core.types import Array
-from onward.matching.comparer import Examples, products
+from onward.matching.comparer import Examples
 from onward.matching.described import Thumbnails
 from onward.matching.latent import decompose
 from onward.matching.pixels import Sampling
 
-_RANK = 16
 _LEAST_LIKELIHOOD = 1e-3  # Below this, the error of the kernel's factors is as large as the value.
 
 
@@ -44,7 +42,8 @@ class TemplateSums:
         rows = examples.a.tracks, examples.b.tracks, examples.same, examples.weights
         for first, second, same, weight in zip(*rows, strict=True):
             count = max(len(first), len(second))
-            shots = zip(cycle(sampling.shots(first, "a")), cycle(sampling.shots(second, "b")))
+            sides = sampling.shots(first, "a"), sampling.shots(second, "b")
+            shots = zip(*(cycle(zip(*side, strict=True)) for side in sides), strict=True)
             sums, share = match if same else non_match, float(weight) / count
             for (u, in_a), (v, in_b) in islice(shots, count):
                 inside = torch.outer(share * in_a, in_b)
@@ -95,16 +94,16 @@ class Factored:
     b: Array
 
     @classmethod
-    def closest(cls, template: Array, usage: tuple[Array, Array]) -> "Factored":
+    def closest(cls, template: Array, usage: tuple[Array, Array], rank: int) -> "Factored":
         """The best of low rank, where pixels count as often as they are inside silhouettes."""
         rows, columns = (np.sqrt(used + 0.01) for used in usage)
         weighted = rows[:, None] * template * columns
-        basis = np.random.default_rng(0).normal(size=(len(weighted), 3 * _RANK))
+        basis = np.random.default_rng(0).normal(size=(len(weighted), 3 * rank))
         for _ in range(4):
             basis = np.linalg.qr(weighted @ (weighted.T @ basis))[0]
         left, values, right = np.linalg.svd(basis.T @ weighted, full_matrices=False)
         a, b = (basis @ left * values).T / rows, right / columns
-        return cls(a[:_RANK].astype(np.float32), b[:_RANK].astype(np.float32))
+        return cls(a[:rank].astype(np.float32), b[:rank].astype(np.float32))
 
     @classmethod
     def latent(cls, template: Array, count: int, seed: int) -> "Factored":
@@ -115,9 +114,9 @@ class Factored:
         return self.a.T @ self.b
 
 
-def likelihood(a: Sequence[Tensor], b: Sequence[Tensor], aligned: bool) -> Tensor:
-    """Eq. 6 from each side's projected colours and areas; μ sums to one over the pairs in use."""
-    colours, areas = products(a, b, aligned)
+def likelihood(sums: Tensor) -> Tensor:
+    """Eq. 6 from the sums of μ k and of μ over the pixel pairs inside both silhouettes."""
+    colours, areas = sums
     return colours.div_(areas.clamp_(min=1e-20)).clamp_(_LEAST_LIKELIHOOD, 1)
 
 

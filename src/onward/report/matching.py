@@ -56,6 +56,7 @@ def plot_explanation(learned: Explanation, pair: PairExplanation | None = None) 
         for side, (view, outer, inner) in enumerate(views):
             tiles = mosaic(template.T if side else template, outer, inner)
             grid[2 * number + side].imshow(tiles, cmap="magma", vmin=low, vmax=high)
+            grid[2 * number + side].set_aspect((inner[1] / inner[0]) ** 0.7)  # or it is a sliver
             _bare(grid[2 * number + side], f"{name}, {view}")
     parts.suptitle("Latent parts: camera a above, camera b below")
     for row, weights, shape in zip(
