@@ -84,6 +84,11 @@ def main():
             forecaster.save(args.model)
     for samples in args.samples:
         figures[f"best_of_{samples}"] = score(forecaster, observed, windows, samples)
+    last_two = [
+        replace(c, tracks=c.tracks[np.arange(len(c.tracks)) % OBSERVED >= OBSERVED - 2])
+        for c in observed
+    ]
+    figures["from_two_points"] = score(forecaster, Site(last_two), windows)
     before, now = windows[:, OBSERVED - 2], windows[:, OBSERVED - 1]
     straight = constant_velocity(before, now, 1, np.arange(1, STEPS + 1))[:, None]
     figures["constant_velocity"] = errors(straight, np.ones((len(windows), 1)), windows)

@@ -203,3 +203,9 @@ def test_a_stored_model_gives_the_answers_that_it_gave_when_made(fork):
     expected = json.loads((STORED / "fork.json").read_text())
     np.testing.assert_allclose(forecast.points[:3, -1], expected["ends"], atol=0.05)
     np.testing.assert_allclose(forecast.probabilities, expected["probabilities"], atol=2e-3)
+
+
+def test_frames_may_be_a_list(forecaster, fork):
+    site = approaching(fork, range(20))
+    listed = Site([replace(camera, video=[camera.video] * 20) for camera in site])
+    assert (forecaster.predict(listed)[0].points == forecaster.predict(site)[0].points).all()

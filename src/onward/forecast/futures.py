@@ -6,6 +6,7 @@ Here futures are (N, K, steps) complex offsets from the object, with (N, K) prob
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
 from onward.core.types import Array
 
@@ -38,7 +39,8 @@ def retimed(futures: Array, at: Array) -> Array:
     """The futures at (M,) times in steps, where step 0 is the object's position."""
     knots = np.arange(futures.shape[-1] + 1)
     weights = np.stack([np.interp(at, knots, row) for row in np.eye(len(knots))[1:]])
-    return (futures.reshape(-1, len(weights)) @ weights).reshape(*futures.shape[:2], -1)
+    # NumPy's own threads would compete with torch's, and halve the speed of both.
+    return (torch.from_numpy(futures) @ torch.from_numpy(weights.astype(complex))).numpy()
 
 
 def ranked(futures: Array, probabilities: Array, samples: int) -> tuple[Array, Array]:
