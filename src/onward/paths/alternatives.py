@@ -8,7 +8,7 @@ from onward.paths.routes import smoothed
 from onward.paths.walk import Walks
 
 CHECKPOINTS = 10
-CANDIDATES = 160
+CANDIDATES = 128
 OVERSHOOT_WEIGHT = 0.1  # going on past where the object stopped matters less than a wrong way
 LEAST_APART_STEPS = 0.6
 # Errors grow with a walk's length. Left so, a long unlikely walk would outvote a short likely one.

@@ -83,8 +83,8 @@ def _learn(site: Site, options: FitOptions, before: Knowledge | None) -> Knowled
     with seeded(options.seed):
         scene = before.scene.widened(len(labels)) if before else SceneModel(len(labels))
         heading = deepcopy(before.heading) if before else HeadingModel()
-        encoded = (EncodedView.of(view, labels) for view in views)
-        fit_scene_model(scene, encoded, options.scaled(SCENE_STEPS, least=100), rng)
+        encoded = (EncodedView.of(view, labels, rng) for view in views)
+        fit_scene_model(scene, encoded, options.scaled(SCENE_STEPS, least=100))
         seen = min(options.scaled(SIGHTINGS, least=40), MOST_SIGHTINGS)
         fit_heading_model(heading, sightings(site, memory, seen, rng))
     if not before:

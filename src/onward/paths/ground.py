@@ -1,68 +1,65 @@
-"""Which ground each class of object travels on: a linear discriminant of scene features."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""Which ground each class of object travels on, from scene features."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
 
+from onward.compute.training import train
 from onward.features.scene import CHANNELS, TEXTURE_CHANNELS
 
-RIDGE = 3.0  # in units of a feature's variance
-SHARED_VIEWS = 8.0  # a class seen in fewer views than this mostly borrows from all classes
+HIDDEN = 32
+TEXTURE_WEIGHT = 0.5  # texture explains the training scenes well, and transfers less
+ANY_CLASS_SHARE = 0.3  # of examples, which are shown without their class
 
 
-@dataclass(frozen=True, eq=False)
-class GroundExample:
-    """One view's cells: (N, CHANNELS) features, and (classes, N) how much each was travelled.
+class GroundModel(nn.Module):
+    """Class 0 stands for every object; each other class scores as it does, plus a difference."""
 
-    Class 0 is every object.
-    """
+    gain: Tensor
 
-    features: Tensor
-    traffic: Tensor
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.register_buffer("gain", torch.zeros(CHANNELS))
+        self.hidden = nn.Sequential(nn.Dropout(0.5), nn.Linear(CHANNELS, HIDDEN), nn.ReLU())
+        self.shared = nn.Linear(HIDDEN, 1)
+        self.per_class = nn.Parameter(torch.zeros(classes, HIDDEN))
 
+    def forward(self, features: Tensor) -> Tensor:
+        """(..., classes) log-odds of being travelled, from features less their scene's mean."""
+        hidden = self.hidden(features * self.gain)
+        return self.shared(hidden) + hidden @ self.per_class.T
 
-@dataclass(frozen=True, eq=False)
-class GroundEvidence:
-    """Sums over views, so that any group's evidence is the sum of its members'."""
+    @torch.no_grad()
+    def scores(self, features: Tensor) -> Tensor:
+        """(classes, rows, columns) for a (CHANNELS, rows, columns) map, in standard deviations."""
+        scores = self(centred(features)).T.unflatten(1, features.shape[1:])
+        deviation, mean = torch.std_mean(scores, (1, 2), keepdim=True)
+        return (scores - mean) / (deviation + 1e-6)
 
-    views: Tensor
-    scatter: Tensor
-    shifts: Tensor
+    def fit(self, pairs: Tensor, kinds: Tensor, steps: int) -> None:
+        """From (N, 2, CHANNELS) features of a travelled cell and any cell, and (N, 1) classes."""
+        if not self.gain.any():
+            self.gain.copy_(1 / (pairs[:, 1].float().std(0) + 0.02))
+            self.gain[:TEXTURE_CHANNELS] *= TEXTURE_WEIGHT
 
-    @classmethod
-    def of(cls, examples: Sequence[GroundExample]) -> "GroundEvidence":
-        views, scatter, shifts = torch.zeros(()), torch.zeros(CHANNELS, CHANNELS), torch.zeros(())
-        for example in examples:
-            features = example.features.float()
-            features = features - features.mean(0)
-            # The square root keeps one busy road from drowning the quiet ones.
-            weights = example.traffic.sqrt()
-            totals = weights.sum(1, keepdim=True)
-            views = views + (totals > 0)
-            scatter += features[::2].T @ features[::2] / len(features[::2])
-            shifts = shifts + weights / totals.clamp(min=1e-6) @ features
-        return cls(views, scatter, shifts)
+        def batch_loss() -> Tensor:
+            rows = torch.randint(len(pairs), (64,))
+            chosen = sometimes_any(kinds[rows])[..., None].expand(-1, 2, 1)
+            return travelled_loss(self(pairs[rows].float()).gather(2, chosen)[..., 0])
 
-
-def ground_weights(evidence: Sequence[GroundEvidence]) -> Tensor:
-    """(classes, CHANNELS) weights that score travelled ground above the rest of its scene."""
-    views = torch.stack([part.views for part in evidence]).sum(0)
-    scatter = torch.stack([part.scatter for part in evidence]).sum(0) / views[0]
-    shifts = torch.stack([part.shifts for part in evidence]).sum(0)
-    shifts = (shifts + SHARED_VIEWS * shifts[0] / views[0]) / (views + SHARED_VIEWS)
-    weights = []
-    # Fitted together, texture explains the training scenes and crowds out what transfers.
-    for part in (slice(TEXTURE_CHANNELS), slice(TEXTURE_CHANNELS, None)):
-        variance = scatter[part, part].diagonal()
-        ridge = RIDGE * torch.diag(variance + 0.01 * variance.mean() + 1e-9)
-        weights.append(torch.linalg.solve(scatter[part, part] + ridge, shifts[:, part].T).T)
-    return torch.cat(weights, dim=1)
+        train(self, batch_loss, steps, "Learning the ground", 1e-3, weight_decay=3)
 
 
-def ground_scores(weights: Tensor, features: Tensor) -> Tensor:
-    """(classes, rows, columns) scores of a (CHANNELS, rows, columns) map, in deviations."""
-    scores = torch.tensordot(weights, features.float(), 1)
-    deviation, mean = torch.std_mean(scores, (1, 2), keepdim=True)
-    return (scores - mean) / (deviation + 1e-6)
+def centred(features: Tensor) -> Tensor:
+    """A (CHANNELS, rows, columns) map as (cells, CHANNELS), less its mean: a scene's own look."""
+    cells = features.flatten(1).T.float()
+    return cells - cells.mean(0)
+
+
+def sometimes_any(kinds: Tensor) -> Tensor:
+    return kinds * (torch.rand(kinds.shape) > ANY_CLASS_SHARE)
+
+
+def travelled_loss(log_odds: Tensor) -> Tensor:
+    """For (N, 2) pairs of a travelled cell and any cell. At its least they are a density ratio."""
+    return (functional.softplus(-log_odds[:, 0]) + functional.softplus(log_odds[:, 1])).mean()

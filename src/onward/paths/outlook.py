@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import cv2
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from onward.core.geometry import direction, unit_vectors, wrap
 from onward.core.types import Array, Image
@@ -50,6 +51,11 @@ class Outlook:
         self._planners: dict[tuple[float, str], Planner] = {}
 
     def answer(self, query: Query, top: int) -> Prediction:
+        # NumPy's idle threads spin, and would take the cores from torch's.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return self._answer(query, top)
+
+    def _answer(self, query: Query, top: int) -> Prediction:
         query = replace(query, label=self._label(query))
         planner = self._planner(self._unit(query), query.label)
         if query.heading is None:
@@ -113,6 +119,11 @@ class Outlook:
         return self._planners[unit, label]
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 def _passing(
     walks: Walks, chances: Array, size_wh: tuple[int, int], shape: tuple[int, ...]
 ) -> Array:
@@ -121,4 +132,4 @@ def _passing(
     in_cells = walks.points * shape[::-1] / size_wh
     for points, chance in zip(in_cells.astype(np.int32), chances, strict=True):
         total += chance * cv2.polylines(np.zeros(shape, np.uint8), [points], False, [1], 2)
-    return total.clip(0, 1)
+    return cv2.GaussianBlur(total, (0, 0), 0.7).clip(0, 1)
