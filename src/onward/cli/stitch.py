@@ -7,8 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from onward.cli.options import AsJson, Seed, print_json, tell
-from onward.cli.options import parse_box
+from onward.cli.options import AsJson, Seed, parse_box, print_json, tell
 
 SHOWN = 8
 

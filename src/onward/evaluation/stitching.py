@@ -48,11 +48,13 @@ class TrackTruth:
 
 @dataclass(frozen=True)
 class StitchingScores:
-    """Attributes:
-    boxes: Multi-camera IDF1, IDP and IDR, in which every box or crop counts alike.
-    tracks: The same IDF1 with every track counting alike; None against true boxes.
-    unstitched: IDF1 over boxes if every track were left as an identity of its own.
-    scored_tracks: How many of the input's tracks the truth covers.
+    """Scores from 0 to 1.
+
+    Attributes:
+        boxes: Multi-camera IDF1, IDP and IDR, in which every box or crop counts alike.
+        tracks: The same IDF1 with every track counting alike; None against true boxes.
+        unstitched: IDF1 over boxes if every track were left as an identity of its own.
+        scored_tracks: How many of the input's tracks the truth covers.
     """
 
     boxes: IdentityScores

@@ -7,33 +7,31 @@ import numpy as np
 
 from onward.core.progress import progress
 from onward.core.types import Array
-from onward.stitching.assignment import Pairs, link_probabilities
+from onward.stitching.assignment import Pairs
 from onward.stitching.candidates import best_successors, possible
 from onward.stitching.evidence import Evidence, non_matches, standard
-from onward.stitching.journeys import overlapping_views, same_object, steps
+from onward.stitching.expectation import Round
+from onward.stitching.journeys import steps
 from onward.stitching.looks import unit
-from onward.stitching.metric import Centres, Scatter, dots, fold_scatters, likeness
+from onward.stitching.metric import Centres, Cohort, Scatter, dots, fold_scatters, likeness
 from onward.stitching.problem import Learned, Problem, Solution
 from onward.stitching.resumption import Breaks
 from onward.stitching.templates import LinkedPairs, fit_templates, refined
-from onward.stitching.traffic import Beliefs, Crossings, Traffic
+from onward.stitching.traffic import Beliefs, Traffic
 
-MOST_ROUNDS = 7
-TEMPLATE_ROUNDS = {"onward": 1, "stauffer": 3}
-EM_STEPS = 8
-SETTLED_SHARE = 0.003  # of the tracks, whose next track still changes
-SURE = 0.7
+MOST_ROUNDS = 6
+TEMPLATE_ROUNDS = {"onward": 2, "stauffer": 3}
+SETTLED_SHARE = 0.01  # of the tracks, whose next track still changes
 CANDIDATES, CANDIDATES_BY_TIME_ALONE = 12, 48
-KNOWN_MATCH_RATIO = 1e5
-LARGEST_ODDS = 1e10
+EARLIER_LIGHT = 0.05  # what earlier footage counts for in each camera's mean look
 
 
 def solve(problem: Problem) -> Solution:
     """Rounds with the site-wide metric until they settle, then rounds with each link's template."""
     none = np.zeros(0, np.int64)
     nothing = Pairs(none, none, len(problem.sightings)), Beliefs(np.zeros(0), np.zeros(0))
-    solution = Solution(_starting_point(problem), *nothing)
-    centred = solution.learned.centres.centred(problem.sightings, problem.looks)
+    learned, centred = _starting_point(problem)
+    solution = Solution(learned, *nothing)
     paper = problem.method == "stauffer"
     stages = [(False, 1 if paper and problem.looks.described else MOST_ROUNDS)]
     stages += [(True, TEMPLATE_ROUNDS[problem.method])] if problem.looks.described else []
@@ -47,7 +45,7 @@ def solve(problem: Problem) -> Solution:
             ):
                 break
     if problem.looks.described and problem.keep is not None:
-        journey = solution.journeys(problem, SURE)
+        journey = solution.journeys(problem)
         matches = problem.linked(*steps(problem.sightings, journey))
         templates = fit_templates(problem.looks, matches, journey, problem.method, problem.seed)
         learned = replace(solution.learned, templates={**solution.learned.templates, **templates})
@@ -55,35 +53,48 @@ def solve(problem: Problem) -> Solution:
     return solution
 
 
-def _starting_point(problem: Problem) -> Learned:
-    centres, earlier = Centres.fit(problem.sightings, problem.looks), problem.earlier
+def _starting_point(problem: Problem) -> tuple[Learned, Array]:
+    """What is known before any match, and the (N, 2, D) looks with each camera's cast taken off."""
+    sightings, earlier = problem.sightings, problem.earlier
+    if earlier and problem.keep is None:
+        return earlier, earlier.centres.centred(sightings, problem.looks)
+    centres = Centres.fit(sightings, problem.looks)
+    centres = centres.after(earlier.centres, EARLIER_LIGHT) if earlier else centres
+    centred = centres.centred(sightings, problem.looks)
+    vectors, start = centred.mean(1), sightings.start
     if earlier:
-        adapted = None if problem.keep is None else centres.after(earlier.centres, problem.keep**3)
-        return replace(earlier, centres=adapted or earlier.centres)
-    width = problem.looks.vectors.shape[2]
-    scatter = Scatter(np.zeros((width, width)), np.array(0.0))
-    evidence = Evidence.none(2 * len(problem.gates.families))
-    traffic = Traffic.none(len(problem.gates))
-    return Learned(
-        traffic, Breaks.assumed(), centres, scatter, scatter.whitener(), np.zeros(2), evidence
+        vectors, start = np.r_[vectors, earlier.cohort.vectors], np.r_[start, earlier.cohort.start]
+        return replace(earlier, centres=centres, cohort=Cohort.draw(vectors, start)), centred
+    width = vectors.shape[1]
+    learned = Learned(
+        Traffic.none(len(problem.gates)),
+        Breaks.assumed(),
+        centres,
+        Cohort.draw(vectors, start),
+        Scatter(np.zeros((width, width)), np.array(0.0)),
+        np.eye(width, dtype=np.float32),
+        np.zeros(2),
+        Evidence.none(2 * len(problem.gates.families)),
     )
+    return learned, centred
 
 
 def _round(problem: Problem, last: Solution, centred: Array, templated: bool) -> Solution:
     sightings, looks, learned = problem.sightings, problem.looks, last.learned
-    journey, learning = last.journeys(problem, SURE), problem.keep is not None
+    journey, learning = last.journeys(problem), problem.keep is not None
     whiteners = [learned.whitener]
     if learning and problem.method == "onward" and looks.known.any():
-        scatters = fold_scatters(centred, looks.known, journey)
-        total = reduce(Scatter.plus, scatters)
+        scatters = fold_scatters(centred.mean(1), looks.known, journey)
+        total = reduce(Scatter.plus, scatters, Scatter.of_ends(centred))
         if problem.earlier:
             total = total.plus(problem.earlier.scatter, problem.keep or 0)
-        whiteners = [total.plus(scatter, -1).whitener() for scatter in scatters]
-        learned = replace(learned, scatter=total, whitener=total.whitener())
+        whiteners = [total.plus(scatter, -1).whitener(learned.cohort) for scatter in scatters]
+        learned = replace(learned, scatter=total, whitener=total.whitener(learned.cohort))
     tracks, rng = centred.mean(1), np.random.default_rng(problem.seed)
     nulls = np.zeros(0, np.int64), np.zeros(0, np.int64)
     if looks.known.any():
         nulls = non_matches(sightings, looks.known, journey, problem.max_gap, rng)
+    common = learned.cohort.commonness(tracks, sightings.start, learned.whitener, problem.max_gap)
     pairs = _candidates(problem, last, unit(tracks @ learned.whitener), nulls)
 
     earlier, later = np.r_[pairs.earlier, nulls[0]], np.r_[pairs.later, nulls[1]]
@@ -91,7 +102,7 @@ def _round(problem: Problem, last: Solution, centred: Array, templated: bool) ->
     for fold, whitener in enumerate(whiteners):
         rows = np.flatnonzero(journey[earlier] % len(whiteners) == fold)
         scores[rows] = likeness(
-            unit(tracks @ whitener), sightings.rank, journey, earlier[rows], later[rows]
+            unit(tracks @ whitener), common, sightings.rank, journey, earlier[rows], later[rows]
         )
     if learning and (is_null.sum() > 100 or not problem.earlier):
         learned = replace(learned, scale=standard(scores, is_null))
@@ -101,7 +112,7 @@ def _round(problem: Problem, last: Solution, centred: Array, templated: bool) ->
             problem, learned, journey, scores, problem.linked(earlier, later), is_null
         )
     counted = learned.evidence.with_nulls(scores[is_null], problem.groups(*nulls))
-    return _expect_and_maximise(problem, learned, counted, pairs, scores[~is_null], last)
+    return Round(problem, pairs, scores[~is_null], counted).solved(learned, last)
 
 
 def _candidates(
@@ -145,80 +156,3 @@ def _with_templates(
         rows = np.flatnonzero(wanted & (journey[pairs.earlier] % 2 == half))
         scores[rows] = refined(scores[rows], templates, problem.looks, pairs[rows])
     return scores
-
-
-def _expect_and_maximise(
-    problem: Problem,
-    learned: Learned,
-    counted: Evidence,
-    pairs: Pairs,
-    scores: Array,
-    last: Solution,
-) -> Solution:
-    sightings, earlier, later = problem.sightings, pairs.earlier, pairs.later
-    gaps = sightings.start[later] - sightings.end[earlier]
-    crossings = Crossings(pairs, problem.passages, gaps, len(problem.gates))
-    resuming = pairs.find(problem.resumptions.earlier, problem.resumptions.later)
-    seen = np.flatnonzero(problem.looks.known[earlier] & problem.looks.known[later])
-    scores, groups = scores[seen], problem.groups(earlier[seen], later[seen])
-    ruled = _ruled(problem, pairs)
-    carried = (
-        last.pairs.values(x, earlier, later) for x in (last.beliefs.crossed, last.beliefs.resumed)
-    )
-    beliefs, learning = Beliefs(*carried), problem.keep is not None
-    for step in range(EM_STEPS if learning else 1):
-        own = beliefs if learning and (step or len(last.pairs)) else None
-        if learning:
-            matched = counted.with_matches(scores, groups, beliefs.linked[seen])
-            learned = _maximised(
-                problem, learned, matched, crossings, own, resuming, step > 2 or len(last.pairs) > 0
-            )
-        crossing, resumption = learned.traffic.odds(crossings, problem.max_gap, own)
-        density = problem.resumptions.densities(learned.breaks, problem.max_gap)
-        resumption *= np.bincount(resuming, density, len(pairs))
-        odds = crossing + resumption
-        resumed_share = resumption / (odds + 1e-300)
-        odds[seen] *= learned.evidence.ratios(scores, groups)
-        chance = link_probabilities(pairs, np.minimum(odds * ruled, LARGEST_ODDS))
-        beliefs = Beliefs(chance * (1 - resumed_share), chance * resumed_share)
-    if learning:
-        overlaps = overlapping_views(sightings, *same_object(pairs, beliefs.linked))
-        overlaps |= problem.earlier.overlaps if problem.earlier else set()
-        learned = _maximised(problem, learned, matched, crossings, beliefs, resuming, True)
-        learned = replace(learned, overlaps=overlaps)
-    return Solution(learned, pairs, beliefs)
-
-
-def _maximised(
-    problem: Problem,
-    learned: Learned,
-    evidence: Evidence,
-    crossings: Crossings,
-    beliefs: Beliefs | None,
-    resuming: Array,
-    prune: bool,
-) -> Learned:
-    earlier, keep = problem.earlier, problem.keep or 0
-    learned = replace(
-        learned, evidence=evidence.after(earlier.evidence, keep) if earlier else evidence
-    )
-    if beliefs is None:
-        return learned
-    traffic = Traffic.count(crossings, beliefs, prune)
-    breaks = problem.resumptions.refit(learned.breaks, beliefs.resumed[resuming])
-    if earlier:
-        traffic = traffic.after(earlier.traffic, keep)
-        breaks = replace(breaks, times=breaks.times + keep * earlier.breaks.times)
-    return replace(learned, traffic=traffic, breaks=breaks)
-
-
-def _ruled(problem: Problem, pairs: Pairs) -> Array:
-    """A factor for each pair's odds, from what is known beforehand."""
-    group, rules = problem.known_groups, problem.rules
-    first, second = group[pairs.earlier], group[pairs.later]
-    settled = np.isin(np.arange(pairs.count), group[list(rules.settled)])
-    a, b = group[np.r_[rules.different, rules.different[:, ::-1]]].T
-    parted = Pairs.distinct(a, b, pairs.count).find(first.astype(np.int64), second) >= 0
-    return np.where(
-        first == second, KNOWN_MATCH_RATIO, ~(parted | settled[first] & settled[second])
-    )

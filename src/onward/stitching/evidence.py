@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.optimize import isotonic_regression
 
 from onward.core.types import Array
 from onward.stitching.sightings import Sightings
@@ -16,17 +17,23 @@ from onward.stitching.sightings import Sightings
 # Scores are in standard deviations of the non-matches. Stored models rely on this grid.
 LEVELS = np.linspace(-6, 24, 151)
 NULL_SAMPLES = 30_000
-FEWEST_NULLS = 30
-TAIL_SAMPLES = 100  # The assumed heavy tail counts as this many non-matches.
+WANTED_NULLS = 1000
+TAIL_SAMPLES = 300  # The assumed heavy tail counts as this many non-matches.
 PRIOR_MATCH = (3.0, 1.5)  # mean and deviation
 PRIOR_MATCHES = 3.0
+GROUP_MATCHES = 20.0  # A group leans on the other groups as on this many matches.
+MATCH_BLUR = 2.5  # over the root of the number of matches
 UNRECOGNISABLE_SHARE = 0.01
+TWIN_VEHICLES = 0.01  # Vehicles are mass-produced, so this share of non-matches look the same.
 
 
 def non_matches(
     sightings: Sightings, known: Array, journey: Array, max_gap: float, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Random pairs of one class, both with looks, that can't be one journey."""
+    """Random pairs of one class, both with looks, that can't be one journey.
+
+    Where those are too few to show how common look-alikes are, pairs not linked so far fill up.
+    """
     rows = np.flatnonzero(known)
     count = min(NULL_SAMPLES, 4 * len(rows) ** 2)
     by_kind = rows[np.argsort(sightings.kind[rows], kind="stable")]
@@ -41,11 +48,12 @@ def non_matches(
     at_once &= sightings.start[d] <= sightings.end[c]
     by_journey = rows[np.argsort(journey[rows], kind="stable")]
     c, d = (_any_of_group(by_journey, journey, x[at_once], rng) for x in (c, d))
-    for first, second in ((np.r_[a[apart], c], np.r_[b[apart], d]), (a, b)):
-        keys = np.unique((first * len(known) + second)[journey[first] != journey[second]])
-        if len(keys) >= FEWEST_NULLS:
-            break
-    return np.divmod(keys, len(known))
+    certain, presumed = (
+        np.unique((first * len(known) + second)[journey[first] != journey[second]])
+        for first, second in ((np.r_[a[apart], c], np.r_[b[apart], d]), (a[~apart], b[~apart]))
+    )
+    presumed = rng.permutation(presumed)[: max(WANTED_NULLS - len(certain), 0)]
+    return np.divmod(np.union1d(certain, presumed), len(known))
 
 
 def _any_of_group(ordered: Array, group: Array, like: Array, rng: np.random.Generator) -> Array:
@@ -62,67 +70,68 @@ def standard(scores: Array, nulls: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Score distributions for G groups of pairs: each class, across cameras and within one.
-
-    Attributes:
-        nulls: (G, LEVELS) non-matches by score.
-        matches: (G, 3) the matches' number, and their sums of scores and of squared scores.
-    """
+    """(G, LEVELS) counts by score, for G groups: each class, across cameras and within one."""
 
     nulls: Array
     matches: Array
 
     @classmethod
     def none(cls, groups: int) -> "Evidence":
-        return cls(np.zeros((groups, len(LEVELS))), np.zeros((groups, 3)))
+        return cls(*np.zeros((2, groups, len(LEVELS))))
 
     def with_nulls(self, scores: Array, group: Array) -> "Evidence":
-        level = np.rint(np.interp(scores, LEVELS, np.arange(len(LEVELS)))).astype(int)
-        counts = np.bincount(group * len(LEVELS) + level, minlength=self.nulls.size)
-        return replace(self, nulls=counts.reshape(self.nulls.shape).astype(float))
+        return replace(self, nulls=self._counted(scores, group, np.ones(len(scores))))
 
     def with_matches(self, scores: Array, group: Array, chance: Array) -> "Evidence":
-        sums = [np.bincount(group, chance * scores**k, len(self.matches)) for k in range(3)]
-        return replace(self, matches=np.array(sums, float).T)
+        return replace(self, matches=self._counted(scores, group, chance))
 
     def after(self, earlier: "Evidence", weight: float) -> "Evidence":
         return Evidence(
             self.nulls + weight * earlier.nulls, self.matches + weight * earlier.matches
         )
 
+    def _counted(self, scores: Array, group: Array, weights: Array) -> Array:
+        cells = group * len(LEVELS) + np.rint(_places(scores)).astype(int)
+        return np.bincount(cells, weights, self.nulls.size).reshape(self.nulls.shape).astype(float)
+
     @cached_property
-    def _bells(self) -> tuple[Array, Array]:
-        """Each group's mean and deviation of matches, drawn towards those of all groups."""
+    def _match_shares(self) -> Array:
         mean, spread = PRIOR_MATCH
-        pooled = self.matches.sum(0) + PRIOR_MATCHES * np.array([1, mean, mean**2 + spread**2])
-        count, first, second = (self.matches + PRIOR_MATCHES * pooled / pooled[0]).T
-        return first / count, np.sqrt(np.maximum(second / count - (first / count) ** 2, 1))
+        assumed = np.exp(-(((LEVELS - mean) / spread) ** 2) / 2)
+        blur = 0.3 + MATCH_BLUR / np.sqrt(self.matches.sum() + 10)
+        return _shares(self.matches, blur, assumed, PRIOR_MATCHES, GROUP_MATCHES)
 
     @property
     def slope(self) -> float:
         """Roughly what a standard deviation of score adds to the log likelihood ratio."""
-        return float(np.clip(np.median(self._bells[0]) / 2, 0, 2))
+        return float(np.clip(np.median(self._match_shares @ LEVELS) / 2, 0, 2))
 
     @cached_property
     def _ratios(self) -> Array:
-        step = LEVELS[1] - LEVELS[0]
-        heavy = (1 + LEVELS**2 / 4) ** -3.5
-        counted = gaussian_filter1d(self.nulls, 0.4 / step, axis=1)
-        shared = counted.sum(0) + TAIL_SAMPLES * heavy / heavy.sum()
-        null = counted + 10 * TAIL_SAMPLES * shared / shared.sum()
-        mean, spread = (x[:, None] for x in self._bells)
-        match = np.exp(-(((LEVELS - mean) / spread) ** 2) / 2)
-        ratios = (match / match.sum(1, keepdims=True)) / (null / null.sum(1, keepdims=True))
-        # Looking more alike is never worse, and the ratio averages 1 over non-matches.
-        ratios = np.maximum.accumulate(
-            np.where(LEVELS < -1, ratios[:, LEVELS <= 0].min(1)[:, None], ratios), axis=1
-        )
-        ratios /= (ratios * null).sum(1, keepdims=True) / null.sum(1, keepdims=True)
-        return np.log(UNRECOGNISABLE_SHARE + (1 - UNRECOGNISABLE_SHARE) * ratios)
+        heavy = (1 + LEVELS**2 / 6) ** -3.5  # Student's t
+        null = _shares(self.nulls, 0.3, heavy, TAIL_SAMPLES, 10 * TAIL_SAMPLES)
+        # Looking more alike is never worse.
+        rising = [
+            isotonic_regression(match / other, weights=other).x
+            for match, other in zip(self._match_shares, null, strict=True)
+        ]
+        return np.log(UNRECOGNISABLE_SHARE + (1 - UNRECOGNISABLE_SHARE) * np.array(rising))
 
     def ratios(self, scores: Array, group: Array) -> Array:
         """How much likelier each score is for a match than for a non-match."""
-        place = (scores.clip(LEVELS[0], LEVELS[-1]) - LEVELS[0]) / (LEVELS[1] - LEVELS[0])
+        place = _places(scores)
         low = np.minimum(place.astype(int), len(LEVELS) - 2)
         below, above = self._ratios[group, low], self._ratios[group, low + 1]
         return np.exp(below + (place - low) * (above - below))
+
+
+def _places(scores: Array) -> Array:
+    return (scores.clip(LEVELS[0], LEVELS[-1]) - LEVELS[0]) / (LEVELS[1] - LEVELS[0])
+
+
+def _shares(counts: Array, blur: float, assumed: Array, trust: float, sharing: float) -> Array:
+    """Each group's distribution, leaning on that of all groups, which leans on `assumed`."""
+    smooth = gaussian_filter1d(counts, blur / (LEVELS[1] - LEVELS[0]), axis=1)
+    pooled = smooth.sum(0) + trust * assumed / assumed.sum()
+    own = smooth + sharing * pooled / pooled.sum()
+    return own / own.sum(1, keepdims=True)

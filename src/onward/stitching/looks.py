@@ -43,10 +43,12 @@ class Lens:
 
 @dataclass(frozen=True, eq=False)
 class Looks:
-    """Attributes:
-    vectors: (N, 2, D) at each track's entry and exit; zero where its pixels are unknown.
-    described: Crops as the link matchers read them, if there are any.
-    rows: (N, 2) the row of `described` for each end, or -1.
+    """The tracks' appearance.
+
+    Attributes:
+        vectors: (N, 2, D) at each track's entry and exit; zero where its pixels are unknown.
+        described: Crops as the link matchers read them, if there are any.
+        rows: (N, 2) the row of `described` for each end, or -1.
     """
 
     vectors: Array
@@ -89,6 +91,7 @@ def look_at(source: Source, method: StitchMethod, lens: Lens | None) -> tuple[Lo
         shots = progress(source.shots(method == "stauffer"), "Reading crops", 2 * count)
         for number, (row, ends, crops) in enumerate(shots):
             rows[row, list(ends)] = number
+            source.album.keep((row, ends, crops), count)
             yield crops
 
     remaining = items()

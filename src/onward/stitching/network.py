@@ -13,7 +13,7 @@ from onward.paths.memory import SiteMemory
 from onward.stitching.evidence import Evidence
 from onward.stitching.gates import Gates
 from onward.stitching.looks import Lens, StitchMethod
-from onward.stitching.metric import Centres, Scatter
+from onward.stitching.metric import Centres, Cohort, Scatter
 from onward.stitching.problem import Learned
 from onward.stitching.resumption import Breaks
 from onward.stitching.roster import Roster
@@ -54,6 +54,7 @@ class Network:
             "traffic": _stored(learned.traffic),
             "breaks": _stored(learned.breaks),
             "centres": _stored(learned.centres),
+            "cohort": _stored(learned.cohort),
             "scatter": _stored(learned.scatter),
             "evidence": _stored(learned.evidence),
             "latest": _stored(roster.latest),
@@ -116,6 +117,7 @@ class Network:
             _restored(Traffic, parts["traffic"]),
             _restored(Breaks, parts["breaks"]),
             _restored(Centres, parts["centres"]),
+            _restored(Cohort, parts["cohort"]),
             _restored(Scatter, parts["scatter"]),
             arrays["whitener"],
             arrays["scale"],

@@ -13,7 +13,7 @@ from onward.stitching.evidence import Evidence
 from onward.stitching.gates import Gates, Passages, family_slots
 from onward.stitching.journeys import Rules, join, same_object
 from onward.stitching.looks import Looks, StitchMethod
-from onward.stitching.metric import Centres, Scatter
+from onward.stitching.metric import Centres, Cohort, Scatter
 from onward.stitching.resumption import Breaks, Resumptions
 from onward.stitching.sightings import ENTRY, EXIT, Sightings
 from onward.stitching.templates import LinkedPairs, Template
@@ -34,6 +34,7 @@ class Learned:
     traffic: Traffic
     breaks: Breaks
     centres: Centres
+    cohort: Cohort
     scatter: Scatter
     whitener: Array
     scale: Array
@@ -96,11 +97,12 @@ class Solution:
     learned: Learned
     pairs: Pairs
     beliefs: Beliefs
+    rounds: int = 0
 
-    def journeys(self, problem: Problem, least: float = 0.5) -> Array:
+    def journeys(self, problem: Problem) -> Array:
         pairs, chance = same_object(self.pairs, self.beliefs.linked)
         gap = problem.sightings.start[pairs.later] - problem.sightings.end[pairs.earlier]
-        chance = chance * (chance > least) * (gap <= problem.max_gap)
+        chance = chance * (gap <= problem.max_gap)
         return join(problem.sightings, problem.rules, pairs, chance, self.learned.overlaps)
 
     @cached_property

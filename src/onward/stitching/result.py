@@ -11,6 +11,7 @@ from onward.core.types import Array, FilePath
 from onward.io.output import atomic_folder, write_table
 from onward.stitching.counts import INTERVAL_S, origins_and_destinations, unique_counts, zone_visits
 from onward.stitching.network import Network
+from onward.stitching.review import Review
 from onward.stitching.sightings import ENTRY, EXIT, Sightings
 from onward.stitching.sources import Source
 from onward.stitching.track_exports import export_tracks
@@ -50,6 +51,7 @@ class Stitched:
     sightings: Sightings
     identity: Array
     steps: Steps
+    review: Review
 
     def __repr__(self) -> str:
         return f"<Stitched: {len(self.identities)} tracks in {len(self.journeys)} journeys>"

@@ -13,10 +13,12 @@ SAME_MOMENT_S = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Roster:
-    """Attributes:
-    keys, identities: (M,) a digest of every track stitched so far, and its identity.
-    latest: The tracks that ended within `max_gap` of the end, whose journeys may go on.
-    vectors: (len(latest), 2, D) their looks.
+    """Every track so far, and what is needed to continue the last of them.
+
+    Attributes:
+        keys, identities: (M,) a digest of every track stitched so far, and its identity.
+        latest: The tracks that ended within `max_gap` of the end, whose journeys may go on.
+        vectors: (len(latest), 2, D) their looks.
     """
 
     keys: Array

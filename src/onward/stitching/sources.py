@@ -15,6 +15,7 @@ from onward.io.crop_lists import Crop
 from onward.io.frames import open_frames
 from onward.io.site_file import read_site
 from onward.io.tables import read_table
+from onward.stitching.album import Album
 from onward.stitching.crops import CROPS_PER_END, Shots, chosen_rows, halves, recording_shots
 from onward.stitching.sightings import Sightings
 from onward.stitching.zones import FrameSizes
@@ -37,6 +38,7 @@ class Source:
     site: Site | None = None
     clock: Clock = field(default_factory=Clock)
     files: Sequence[FilePath] = ()
+    album: Album = field(default_factory=Album)
 
 
 def open_source(source: FilePath | Site | Sightings) -> Source:

@@ -24,6 +24,7 @@ from onward.stitching.metric import Centres
 from onward.stitching.network import Network
 from onward.stitching.problem import Problem, Solution
 from onward.stitching.result import Steps, Stitched
+from onward.stitching.review import Review
 from onward.stitching.roster import Roster, numbered
 from onward.stitching.sightings import Sightings
 from onward.stitching.sources import Source, open_source
@@ -108,7 +109,8 @@ def stitch(
         sightings, looks.vectors, identity, max_gap, earlier.roster if earlier else None
     )
     network = Network(method, max_gap, gates, offsets, solution.learned, lens, memory, roster)
-    return Stitched(network, opened, problem.sightings, identity, taken)
+    review = Review.of(problem, solution, journey, len(given))
+    return Stitched(network, opened, problem.sightings, identity, taken, review)
 
 
 def _settings(

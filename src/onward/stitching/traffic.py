@@ -34,10 +34,11 @@ BLURS = np.array([1.3, 2, 3, 4.5, 7, 10])  # in bins
 WIDE_BLUR, WIDE_SHARE = 14, 0.1  # for objects that stop on the way
 UNSEEN_LINKS = 2.0  # prior count, for each exit, of objects that take a link not seen yet
 OVERLAP_PRIOR = 0.1
-LEAST_GAIN = 1.0  # log likelihood that a link must add
+LEAST_GAIN = 4.0  # log likelihood that a link must add
 # Before any evidence: the correlation of each trait across a link, and of speed with travel time.
 PRIOR_CORRELATIONS = np.array([0.4, 0.3, 0.3, -0.2])
 PRIOR_PAIRS = 4.0
+PRIOR_SPREAD = 4.0  # of travel times, in bins
 UNRELATED_SHARE = 0.1
 
 
@@ -130,8 +131,10 @@ class Traffic:
         return cls(*links, *np.zeros((3, gates)))
 
     @classmethod
-    def count(cls, crossings: Crossings, beliefs: Beliefs, prune: bool) -> "Traffic":
-        """Sum up beliefs. `prune` drops the links that explain no more than chance does."""
+    def count(
+        cls, crossings: Crossings, beliefs: Beliefs, prune: bool, earlier: "Traffic | None"
+    ) -> "Traffic":
+        """Sum up beliefs. `prune` drops new links that explain no more than chance does."""
         pairs, gate, gates = crossings.pairs, crossings.passages.gate, crossings.gates
         keys, link = crossings.links
         passed = np.bincount(gate.ravel(), minlength=gates).astype(float)
@@ -142,7 +145,8 @@ class Traffic:
             taken = np.add.reduceat(beliefs.crossed[order], bounds[:-1]).clip(0, 1 - 1e-4)
             exits = passed[keys // gates]
             gain = np.bincount(link[order[bounds[:-1]]], -np.log1p(-taken), len(keys))
-            kept &= gain + exits * np.log1p(-totals / (exits + 1)) > LEAST_GAIN
+            gain += exits * np.log1p(-totals / (exits + 1))
+            kept &= (gain > LEAST_GAIN) | np.isin(keys, earlier.keys if earlier else [])
         rows = np.flatnonzero(kept[link] & (beliefs.crossed > 1e-4))
         row_link, weight, count = (
             (np.cumsum(kept) - 1)[link[rows]],
@@ -181,7 +185,9 @@ class Traffic:
     def _blur(self) -> Array:
         """(links,) which of `BLURS` suits each link, by Silverman's rule."""
         total = self.times.sum(1)
-        spread = (total * _time_scales(self.times)[:, 1] + 2 * 8) / (total + 2)
+        spread = (total * _time_scales(self.times)[:, 1] + PRIOR_PAIRS * PRIOR_SPREAD) / (
+            total + PRIOR_PAIRS
+        )
         wanted = spread * np.maximum(total, 1) ** -0.2
         return np.abs(np.log(wanted[:, None] / BLURS)).argmin(1)
 
@@ -201,11 +207,10 @@ class Traffic:
         new = np.maximum(self.unlinked[gate] - own, 0)
         return passages.rate * (new + 1) / (self.passed[gate] + 1)
 
-    def odds(
-        self, crossings: Crossings, max_gap: float, own: Beliefs | None
-    ) -> tuple[Array, Array]:
+    def odds(self, crossings: Crossings, unseen: Array, own: Beliefs | None) -> tuple[Array, Array]:
         """Each pair's odds by a link, and the factor that makes odds of a resumption's density.
 
+        `unseen` is the (BINS,) density of travel times on links that aren't known yet.
         `own` are the beliefs that these counts were summed from, if they include these tracks.
         """
         pairs, passages, bins = crossings.pairs, crossings.passages, crossings.bins
@@ -226,7 +231,7 @@ class Traffic:
         density = np.zeros(len(pairs))
         density[known] = np.maximum(support[known], 0) / BIN_WIDTH_S[bins[known]]
         density[known] *= self._agreement(crossings, known, link[known], counted[known])
-        density += UNSEEN_LINKS * passages.share[later] * unseen_times(max_gap)[bins]
+        density += UNSEEN_LINKS * passages.share[later] * unseen[bins]
         against = (left[earlier] + 1) * new_rate[later]
         return density / against, (resumed[earlier] + 1) / against
 
