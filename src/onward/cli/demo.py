@@ -17,8 +17,8 @@ def demo(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")
     ] = Path("onward-demo"),
-    seconds: Annotated[float, typer.Option(help="The length of each camera's video.")] = 150,
-    effort: Annotated[float, typer.Option(help="Scales training, as in `paths fit`.")] = 0.4,
+    seconds: Annotated[float, typer.Option(help="The length of each camera's video.")] = 120,
+    effort: Annotated[float, typer.Option(help="Scales training, as in `paths fit`.")] = 0.3,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:

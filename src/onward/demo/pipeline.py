@@ -26,7 +26,7 @@ MODEL, JOURNEYS = "site.paths", "journeys"
 OVERVIEW, PATH_PLOT, FRAME = "overview.png", "paths.png", "frame.png"
 SHORTEST_S = 30
 FITTED_SHARE = 2 / 3
-EFFORT = 0.4
+EFFORT = 0.3
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from onward.io.output import write_table
 from onward.io.video_writer import video_writer
 from onward.io.writers import write_mot, write_site
 
-SECONDS = 150.0
+SECONDS = 120.0
 SHORTEST_S, LONGEST_S = 5, 3600
 # The tracker misses an object when less of it than this shows.
 LEAST_VISIBLE = 0.3
