@@ -123,7 +123,7 @@ def look_at(source: Source, method: StitchMethod, lens: Lens | None) -> tuple[Lo
 
 
 def _principal_directions(cells: "Cells") -> Array:
-    from onward.matching.deep import flat_vectors
+    from onward.matching.unfitted import flat_vectors
 
     sample = flat_vectors(cells[np.unique(np.linspace(0, len(cells) - 1, SAMPLE_ROWS).astype(int))])
     # Two passes of subspace iteration. Random directions fill in for rows that a small site lacks.
@@ -134,7 +134,7 @@ def _principal_directions(cells: "Cells") -> Array:
 
 
 def _projected(cells: "Cells", basis: Array) -> Array:
-    from onward.matching.deep import flat_vectors
+    from onward.matching.unfitted import flat_vectors
 
     full = basis.astype(np.float32)
     return np.concatenate(

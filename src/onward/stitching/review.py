@@ -8,7 +8,8 @@ from onward.core.types import Array
 from onward.stitching.journeys import Rules, same_object, steps
 from onward.stitching.problem import Problem, Solution
 
-MOST_QUESTIONS = 120
+FEWEST_QUESTIONS, MOST_QUESTIONS = 12, 120
+SURE = 0.99  # Surer links are asked about only to make up the fewest.
 LEAST_CHANCE = 0.05  # of a pair that was left apart, for it to be worth a look
 
 
@@ -42,10 +43,10 @@ class Review:
         settled = {frozenset(journey[pair].tolist()) for pair in problem.rules.different}
         chosen: list[int] = []
         for row in np.argsort(np.abs(probability - 0.5), kind="stable").tolist():
+            if len(chosen) >= (FEWEST_QUESTIONS if probability[row] > SURE else MOST_QUESTIONS):
+                continue
             both = frozenset(journey[[earlier[row], later[row]]].tolist())
             if len(both) == 1 or both not in settled:
                 settled.add(both)
                 chosen.append(row)
-            if len(chosen) == MOST_QUESTIONS:
-                break
         return cls(earlier[chosen], later[chosen], probability[chosen], problem.rules)
