@@ -92,6 +92,7 @@ def test_x_y_is_a_corner_or_a_centre_by_where_boxes_stop(write, refusal, xs, lef
         ("1,1,9,9,5,5\n2,1,9,9,5,5,3,1,9,9\n", "line 2: the row has too many"),
         ("1,1,9,9,5,5\n2,1,9,x,5,5\n", "line 2: 'x' is not a number"),
         ("1,1,9,9,5,5\n2.5,1,9,9,5,5\n", "not a frame number"),
+        ('1,1,9,9,5,5\n2,1,9,9,5,"', "line 2: can't split the row"),
         ("1,-1,9,9,5,5\n", "no row is a tracked object (1 untracked)"),
         ("1 1 2.5 3.5\n", "add a header"),
         ("some notes\nof mine\n", "not a track format"),

@@ -52,7 +52,9 @@ def parse_times(cells: Sequence[str], separator: str, place: Place) -> tuple[Arr
         seconds = parse_numbers(pl.Series(cells, dtype=pl.String), separator, place)
         if (huge := np.abs(seconds) > MAX_SECONDS).any():
             row = int(huge.argmax())
-            raise OnwardError(f"{place(row)}: {cells[row]} is too large; times are in seconds")
+            raise OnwardError(
+                f"{place(row)}: {quoted(cells[row])} is too large; times are in seconds"
+            )
         if _are_day_numbers(seconds[~np.isnan(seconds)]):
             raise OnwardError(
                 f"{place(0)}: these look like a spreadsheet's day numbers; format them as "

@@ -125,10 +125,12 @@ def _regular(
     """The quick way, for what programs write: a full row on every line, with plain numbers."""
     if not numbers or (layout.separator == ";" and layout.header):
         return None  # A spreadsheet's 1.234 needs a closer look.
+    if b'"' in block and block.count(b'"') % 2:
+        return None  # Polars panics at a quote that is left open.
     schema = {str(c): pl.Float64 if c in numbers else pl.String for c in range(layout.width)}
     try:
         table = pl.read_csv(block, has_header=False, separator=layout.separator, schema=schema)
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
     needed = numbers if layout.header else range(layout.width)
     if len(table) != count_newlines(block) + 1 or any(
