@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from onward.io.track_files import read_tracks as read_tracks
     from onward.matching import Matcher as Matcher
     from onward.paths.predictor import PathPredictor as PathPredictor
+    from onward.report.html import write_report as write_report
     from onward.stitching import Network as Network
     from onward.stitching import stitch as stitch
     from onward.stitching import where_next as where_next
@@ -35,6 +36,7 @@ _HOMES = {
     "read_tracks": "io.track_files",
     "stitch": "stitching",
     "where_next": "stitching",
+    "write_report": "report.html",
 }
 __all__ = list(_HOMES)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from onward.cli.options import AsJson, Seed, print_json, tell
+from onward.cli.options import AsJson, NoPictures, Seed, print_json, tell
 
 if TYPE_CHECKING:
     from onward.demo.pipeline import DemoResult
@@ -19,6 +19,7 @@ def demo(
     ] = Path("onward-demo"),
     seconds: Annotated[float, typer.Option(help="The length of each camera's video.")] = 120,
     effort: Annotated[float, typer.Option(help="Scales training, as in `paths fit`.")] = 0.3,
+    no_pictures: NoPictures = False,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -28,7 +29,9 @@ def demo(
     """
     from onward.demo.pipeline import run_demo
 
-    result = run_demo(output, seconds=seconds, effort=effort, seed=seed, announce=tell)
+    result = run_demo(
+        output, seconds=seconds, effort=effort, pictures=not no_pictures, seed=seed, announce=tell
+    )
     if as_json:
         print_json({"synthetic": True, "folder": str(output)} | asdict(result))
     else:
@@ -37,6 +40,7 @@ def demo(
 
 def _summary(result: "DemoResult", folder: Path) -> str:
     from onward.demo.pipeline import FRAME, JOURNEYS, MODEL, OVERVIEW, PATH_PLOT
+    from onward.report.html import REPORT_NAME
     from onward.stitching.result import MODEL_NAME
 
     paths, journeys, query = result.paths, result.journeys, result.query
@@ -55,6 +59,7 @@ became {journeys.journeys} journeys:
   the tracks left as they were     IDF1 {journeys.idf1_unstitched:6.1%}
 
 In {folder}:
+  {REPORT_NAME}               open this in a browser
   {OVERVIEW}, {PATH_PLOT}   the results, drawn
   {JOURNEYS}/identities.csv   each track's journey
   site.toml                 the template for your own site

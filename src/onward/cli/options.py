@@ -11,6 +11,9 @@ from onward.core.errors import OnwardError
 SiteFile = Annotated[Path, typer.Argument(metavar="SITE", help="The site's TOML file.")]
 NewModel = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same input and seed give the same output.")]
+NoPictures = Annotated[
+    bool, typer.Option("--no-pictures", help="Keep all crops and frames out of report.html.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from onward.cli.options import AsJson, Seed, parse_box, print_json, tell
+from onward.cli.options import AsJson, NoPictures, Seed, parse_box, print_json, tell
 
 SHOWN = 8
 
@@ -43,6 +43,7 @@ def stitch(
         Path | None,
         typer.Option(help="Score against a CSV of camera,track,identity, or a site with true ids."),
     ] = None,
+    no_pictures: NoPictures = False,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -53,11 +54,12 @@ def stitch(
     from onward import stitching
     from onward.evaluation.stitching import evaluate_stitching, read_truth
     from onward.io.output import check_output
+    from onward.report.html import REPORT_NAME, write_report
     from onward.stitching.counts import check_interval
     from onward.stitching.result import MODEL_NAME
 
     check_interval(interval)
-    for name in ("identities.csv", MODEL_NAME):
+    for name in ("identities.csv", MODEL_NAME, REPORT_NAME):
         check_output(output / name, [source, known, model, truth])
     true = read_truth(truth) if truth else None
     result = stitching.stitch(
@@ -70,7 +72,8 @@ def stitch(
         seed=seed,
     )
     result.save(output, interval)
-    tell(f"Wrote {output}.")
+    write_report(result, output / REPORT_NAME, pictures=not no_pictures)
+    tell(f"Wrote {output}. Open {output / REPORT_NAME} to see the journeys.")
     summary: dict[str, Any] = {
         "tracks": len(result.identities),
         "identities": len(result.journeys),

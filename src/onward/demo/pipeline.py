@@ -19,6 +19,7 @@ from onward.io.site_file import read_site
 from onward.paths.method import FitOptions
 from onward.paths.predictor import PathPredictor
 from onward.report.figures import save_figure
+from onward.report.html import REPORT_NAME, write_report
 from onward.report.paths import plot_predictions
 from onward.stitching import Stitched, stitch
 
@@ -63,6 +64,7 @@ def run_demo(
     *,
     seconds: float = SECONDS,
     effort: float = EFFORT,
+    pictures: bool = True,
     seed: int = 0,
     announce: Callable[[str], None] = lambda _: None,
 ) -> DemoResult:
@@ -71,12 +73,13 @@ def run_demo(
     Args:
         seconds: The length of each camera's video.
         effort: Scales the path model's training, as in `PathPredictor.fit`.
+        pictures: False leaves crops and frames out of the report.
         announce: Is told of each stage as it begins.
     """
     if not SHORTEST_S <= seconds <= LONGEST_S:
         raise OnwardError(f"the demo lasts {SHORTEST_S} to {LONGEST_S} seconds, not {seconds:g}")
     options = FitOptions(effort, seed)  # Refuses a bad effort before the filming.
-    names = [*FILES, MODEL, JOURNEYS, OVERVIEW, PATH_PLOT, FRAME]
+    names = [*FILES, MODEL, JOURNEYS, OVERVIEW, PATH_PLOT, FRAME, REPORT_NAME]
     with demo_folder(Path(folder), names) as scratch:
         announce(f"1/4 Filming a synthetic site with three cameras for {seconds:g} s")
         files = render_site(scratch, seconds, seed)
@@ -91,6 +94,7 @@ def run_demo(
         announce("3/4 Stitching tracks into journeys")
         stitched = stitch(site, seed=seed)
         stitched.save(scratch / JOURNEYS)
+        write_report(stitched, scratch / REPORT_NAME, pictures=pictures, title="A synthetic site")
 
         announce("4/4 Scoring and drawing")
         truth = {(camera, track): who for camera, track, who in pl.read_csv(files.truth).rows()}

@@ -56,6 +56,11 @@ class Stitched:
     def __repr__(self) -> str:
         return f"<Stitched: {len(self.identities)} tracks in {len(self.journeys)} journeys>"
 
+    def _repr_html_(self) -> str:
+        from onward.report.html import summary_html
+
+        return summary_html(self)
+
     @cached_property
     def identities(self) -> pl.DataFrame:
         """A row for each track. `probability` is that of its link to the track before it."""
