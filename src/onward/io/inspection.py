@@ -77,7 +77,8 @@ def inspect(path: FilePath, **options: Any) -> Inspection:
 
 def _inspect_tracks(path: Path, options: TrackOptions) -> Inspection:
     rows = read_rows(path, options)
-    cameras = [options.camera_id] if options.camera_id else [*cameras_in(rows)] or [None]
+    named = [options.camera_id] if options.camera_id else cameras_in(rows)
+    cameras: Sequence[str | None] = named or [None]
     parts, warnings = [], []
     for camera in cameras:
         reading = interpret(path, one_camera(path, rows, camera), options, None)
