@@ -48,6 +48,8 @@ def fit(
     )
     odds, network = given.odds(Odds(), prior, costs), given.embedder(embedder)
     known = given.pairs(pairs, second, cameras, embeddings, output)
+    if embeddings and checked(method) != "onward":
+        raise typer.BadParameter("only the method 'onward' takes them", param_hint="--embeddings")
     matcher = Matcher.fit(
         known, method=checked(method), options=options, odds=odds, embedder=network, seed=seed
     )

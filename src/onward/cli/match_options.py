@@ -41,14 +41,14 @@ Embeddings = Annotated[
 ]
 Pixels = Annotated[int | None, typer.Option(help=f"{_PAPER}pixels a crop; 768.")]
 Space = Annotated[str | None, typer.Option(help=f"{_PAPER}rgb, hsv, yuv or opponent.")]
-Width = Annotated[float | None, typer.Option(help=f"{_PAPER}the kernel's width; 0.125.")]
+Width = Annotated[float | None, typer.Option(help=f"{_PAPER}the kernel's width; 0.2.")]
 LearnKernel = Annotated[
     bool, typer.Option("--learn-kernel", help=f"{_PAPER}learn the kernel from the pairs.")
 ]
 Transfer = Annotated[
     bool, typer.Option("--transfer", help=f"{_PAPER}learn a colour transfer between the cameras.")
 ]
-Rank = Annotated[int | None, typer.Option(help="stauffer: detail kept in the template; 10.")]
+Rank = Annotated[int | None, typer.Option(help="stauffer: detail kept in the template; 16.")]
 Parts = Annotated[int | None, typer.Option(help="stauffer: score through this many latent parts.")]
 Templates = Annotated[int | None, typer.Option(help="stauffer: fit up to this many templates.")]
 

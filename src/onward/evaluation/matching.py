@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -50,19 +51,21 @@ def evaluate_matchers(
     if splits < 1 or (most_pairs is not None and most_pairs < 1):
         raise OnwardError("there must be at least one split, and one pair to fit on")
     known = pairs if isinstance(pairs, Pairs) else read_pairs(pairs)
-    plans = [_split(known, np.random.default_rng(seed + n), most_pairs) for n in range(splits)]
+    plans = [split_pairs(known, seed + n, most_pairs) for n in range(splits)]
     odds, described, figures = odds or Odds(), {}, []
     for method in dict.fromkeys(methods):
         form: Method = "onward" if method in ("onward", UNFITTED) else "stauffer"
         if form not in described:
             described[form] = [describe(x, form, embedder=embedder) for x in (known.a, known.b)]
         a, b = described[form]
-        examples: Examples[Any] = Examples(a, b, known.identities, np.ones(len(a)))  # type: ignore[misc]
+        examples: Examples[Any] = Examples(a, b, known.identities, np.ones(len(a)))
         outcomes = defaultdict(list)
         for train, queries, gallery in progress(plans, f"Evaluating {method}"):
             matcher = Matcher(odds=odds)
             if method != UNFITTED:
-                chosen = None if form == "onward" else options
+                chosen = options if form == "stauffer" else None
+                if chosen and method != "stauffer":
+                    chosen = replace(chosen, parts=None, templates=1)
                 matcher = Matcher.fit(
                     examples[train], method=checked(method), options=chosen, odds=odds, seed=seed
                 )
@@ -73,12 +76,12 @@ def evaluate_matchers(
     return figures
 
 
-def _split(
-    pairs: Pairs, random: np.random.Generator, most_pairs: int | None
+def split_pairs(
+    pairs: Pairs, seed: int, most_pairs: int | None = None
 ) -> tuple[Array, Array, Array]:
     """The rows to fit on, of the queries, and of the gallery."""
     first, second = pairs.identities.T
-    objects = random.permutation(np.unique(first[first == second]))
+    objects = np.random.default_rng(seed).permutation(np.unique(first[first == second]))
     if len(objects) < 4:
         raise OnwardError(f"evaluating needs the matches of 4 objects or more, not {len(objects)}")
     train, test = np.split(objects, [len(objects) // 2])

@@ -10,7 +10,7 @@ from onward.core.types import Array
 _LINEAR_SPACES = {
     "rgb": np.eye(3),
     "yuv": np.array([[0.299, 0.587, 0.114], [-0.147, -0.289, 0.436], [0.615, -0.515, -0.1]]),
-    "opponent": np.array([[1, 1, 1], [1, -1, 0], [1, 1, -2]]) / np.sqrt([[3], [2], [6]]),
+    "opponent": np.array([[1, 1, 1], [1, -1, 0], [1, 1, -2]]) / np.sqrt([[9], [2], [6]]),
 }
 _BINS = (5, 7, 7)  # brightness, red against green, yellow against blue
 HISTOGRAM_BINS = int(np.prod(_BINS))

@@ -93,8 +93,6 @@ def read_crops(source: FilePath, by_track: bool = False) -> CropList:
 
 def tracks_in(table: Table, images: str, masks: str) -> list[Track]:
     """A track for each row, after checking that its files are there."""
-    if not len(table):
-        raise OnwardError(f"{table.path}: the table has no rows")
     tracks = []
     for row, (image, mask) in enumerate(zip(table.files(images), table.files(masks), strict=True)):
         assert image is not None  # The column is required.

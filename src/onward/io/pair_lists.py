@@ -35,9 +35,19 @@ class Pairs:
     def without_first_match(self) -> tuple[list[Track], "Pairs"]:
         """The first match's two tracks, and the pairs of all other objects."""
         first = int((self.identities[:, 0] == self.identities[:, 1]).argmax())
-        rows = np.flatnonzero((self.identities != self.identities[first, 0]).all(axis=1))
+        others = np.flatnonzero((self.identities != self.identities[first, 0]).all(axis=1))
+        return [self.a[first], self.b[first]], self._only(others)
+
+    def thinned(self, most: int) -> "Pairs":
+        """At most `most` matches and as many non-matches, evenly spread over the rows."""
+        same = self.identities[:, 0] == self.identities[:, 1]
+        kinds = np.flatnonzero(same), np.flatnonzero(~same)
+        kept = [r[np.linspace(0, len(r) - 1, min(most, len(r))).round().astype(int)] for r in kinds]
+        return self._only(np.sort(np.concatenate(kept)))
+
+    def _only(self, rows: Array) -> "Pairs":
         a, b = ([tracks[row] for row in rows] for tracks in (self.a, self.b))
-        return [self.a[first], self.b[first]], Pairs(a, b, self.identities[rows], self.cameras)
+        return Pairs(a, b, self.identities[rows], self.cameras)
 
 
 def read_pairs(
@@ -48,8 +58,19 @@ def read_pairs(
     Such names begin with the identity and the camera: `0002_c1s1_000451_03.jpg`. `cameras`
     chooses two of them; by default they are the two that share the most identities.
     """
-    if other is None and not Path(source).is_dir():
-        return _from_table(source)
+    pairs = (
+        _from_folders(source, other, cameras)
+        if other or Path(source).is_dir()
+        else _from_table(source)
+    )
+    if cameras and not pairs.cameras:
+        raise OnwardError(f"{source}: these names give no cameras to choose from")
+    return pairs
+
+
+def _from_folders(
+    source: FilePath, other: FilePath | None, cameras: tuple[int, int] | None
+) -> Pairs:
     folders = [Path(folder) for folder in (source, other) if folder is not None]
     for folder in folders:
         if not folder.is_dir():

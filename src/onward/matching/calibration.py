@@ -14,10 +14,11 @@ from onward.matching.options import Method, Odds
 _FOLDS = 5
 _MOST_ROWS = 300  # of a fold that are scored against each other
 _MOST_NON_MATCHES = 10_000  # kept from a fold
+_LEAST_SPREAD = 1e-3  # Evidence that varies less than this is rounding error.
 _FOCUS = 0.02  # The prior at which the fit is tightest: decisions are made among high scores.
 # Penalties, in matches. Built-in kinds of evidence are much alike, so they are held to even
 # weights; the user's may be anything from the best to noise, so it is nearly free.
-_UNEVEN, _OWN, _STEEP = 30.0, 0.3, 0.02
+_UNEVEN, _OWN, _STEEP = 30.0, 0.3, 0.1
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def hold_out(
         return None
     parts = []
     for fold in progress(np.array_split(objects, min(_FOLDS, len(objects) // 2)), "Calibrating"):
-        held = np.isin(examples.identities, fold).any(axis=1)
+        held = np.isin(examples.identities, fold).sum(axis=1) > 0
         comparer = fit(examples[~held])
         rows = random.permutation(np.flatnonzero(held))
         test = examples[rows[np.argsort(~examples.same[rows], kind="stable")][:_MOST_ROWS]]
@@ -81,7 +82,7 @@ class Calibration:
         """
         evidence = held.evidence.astype(np.float64)
         centre = evidence[:, ~held.same].mean(axis=1)
-        spread = evidence.std(axis=1) + 1e-12
+        spread = evidence.std(axis=1).clip(_LEAST_SPREAD)
         standard = (evidence.T - centre) / spread
         active, penalty = np.ones(len(centre), bool), _penalty(len(centre), own)
         while True:

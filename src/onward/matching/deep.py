@@ -18,7 +18,6 @@ from onward.matching.metric import Metric
 from onward.matching.options import SIDES, Side
 from onward.matching.parts import BANDS, LOOKS, PARTS, Parts
 from onward.matching.reduction import Reduction
-from onward.matching.unfitted import flat_vectors as flat_vectors
 
 FAMILIES = tuple(dict.fromkeys(family for family, _ in GROUPS))
 KINDS = (*FAMILIES, "bands", "looks", "own")  # The first few compare parts, a family each.
@@ -49,9 +48,19 @@ class DeepComparer:
 
     @classmethod
     def fit(
-        cls, examples: Examples[Cells], seed: int = 0, start: Array | None = None
+        cls,
+        examples: Examples[Cells],
+        seed: int = 0,
+        start: Array | None = None,
+        whole: Examples[Cells] | None = None,
     ) -> "DeepComparer":
-        """Learn from rows that are already reduced. `start` is a template to lean on."""
+        """Learn from rows that are already reduced.
+
+        Args:
+            start: A template to lean on.
+            whole: The pairs that these are a fold of. Scores fall as pairs are added, which
+                would bias a calibration on folds, so they are kept at the level of the whole.
+        """
         order = np.random.default_rng(seed).permutation(np.flatnonzero(examples.same))
         best = order[np.argsort(-examples.weights[order], kind="stable")][:MOST_PAIRS]
         matches = examples[np.sort(best[examples.weights[best] > 0])]
@@ -62,7 +71,8 @@ class DeepComparer:
         centres = _centres(pooled, matches.weights), _centres(own, matches.weights)
         fitted = cls(None, parts, *centres, (), matches, seed)
         a, b = map(fitted._vectors, pooled, own, SIDES)
-        metrics = (Metric.fit(x, y, matches.weights) for x, y in zip(a, b, strict=True))
+        sample = len(matches) / min(MOST_PAIRS, whole.same.sum()) if whole else 1
+        metrics = (Metric.fit(x, y, matches.weights, sample) for x, y in zip(a, b, strict=True))
         return replace(fitted, metrics=tuple(metrics))
 
     def reduced(self, cells: Cells) -> Cells:
@@ -109,7 +119,7 @@ class DeepComparer:
         vectors = [
             *functional.normalize(parts, dim=3).split(sizes, dim=2),
             functional.normalize(bands[..., -_BROAD_CHANNELS:], dim=3),
-            functional.normalize(looks[..., -_BROAD_CHANNELS:], dim=(1, 3)),
+            functional.normalize(looks[..., -_BROAD_CHANNELS:].transpose(1, 2).flatten(2), dim=2),
             own - torch.tensor(self.own_centres[SIDES.index(side)]),
         ]
         return [functional.normalize(x.flatten(1), dim=1) for x in vectors if x.numel()]

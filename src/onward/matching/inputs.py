@@ -11,6 +11,7 @@ from onward.features.embedder import Embedder
 from onward.io.crop_lists import Crop, Items, read_crops
 from onward.io.pair_lists import Pairs, read_pairs
 from onward.matching.comparer import Examples
+from onward.matching.deep import MOST_PAIRS
 from onward.matching.described import Cells, Described, Thumbnails, describe
 from onward.matching.options import Method
 from onward.matching.reduction import Reduction
@@ -30,11 +31,15 @@ def as_described(
         if isinstance(source, Cells) != (method == "onward"):
             raise OnwardError(f"these crops were described for another method than {method!r}")
         return source
+    return describe(as_items(source), method, embedder=embedder, reduction=reduction)
+
+
+def as_items(source: FilePath | Array | Crop | Items) -> Items:
     if isinstance(source, str | PathLike):
-        source = read_crops(source).tracks
-    elif isinstance(source, Crop) or (isinstance(source, np.ndarray) and source.ndim < 4):
-        source = [source]
-    return describe(source, method, embedder=embedder, reduction=reduction)
+        return read_crops(source).tracks
+    if isinstance(source, Crop) or (isinstance(source, np.ndarray) and source.ndim < 4):
+        return [source]
+    return source
 
 
 def as_examples(
@@ -51,7 +56,9 @@ def as_examples(
         a = read_pairs(a, b)
     identities = None
     if isinstance(a, Pairs):
-        a, b, identities = a.a, a.b, a.identities
+        if method == "onward":  # It would use no more, so don't describe them.
+            a = a.thinned(MOST_PAIRS)
+        identities, b, a = a.identities, a.b, a.a
     if b is None:
         raise OnwardError("pairs need crops from a second camera")
     first: Any = as_described(a, method, embedder)

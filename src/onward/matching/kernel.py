@@ -16,7 +16,7 @@ from onward.matching.options import SIDES, Side, Space
 # Stored sums of factors are in the basis that these three define, so they must not change.
 _NODES = 128
 _STEPS = 2048
-_LEFT_OUT = 0.005  # the share of the kernel's spectrum that its factors omit
+_LEFT_OUT = 0.003  # the share of the kernel's spectrum that its factors omit
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,15 +11,17 @@ from torch import Tensor
 from onward.core.errors import OnwardError
 from onward.core.types import Array, FilePath
 from onward.features.embedder import Embedder
+from onward.io.crop_lists import Crop, Items, as_track
 from onward.io.model_file import Stored, nest, read_model, unnest, write_model
 from onward.matching.baselines import BaselineComparer
 from onward.matching.calibration import Calibration, HeldOut, hold_out
 from onward.matching.comparer import Comparer, Examples, Scorer, arrays_of
 from onward.matching.deep import KINDS, DeepComparer
 from onward.matching.described import Cells, Described
-from onward.matching.inputs import CropSource, PairSource, as_described, as_examples
+from onward.matching.inputs import CropSource, PairSource, as_described, as_examples, as_items
 from onward.matching.options import Method, Odds, PixelOptions, Side, checked
 from onward.matching.pixels import Sampling
+from onward.matching.ranking import Ranking
 from onward.matching.reduction import Reduction
 from onward.matching.stauffer import StaufferComparer
 from onward.matching.unfitted import UnfittedComparer
@@ -78,6 +80,10 @@ class Matcher:
         """
         if checked(method) == "onward" and options not in (None, PixelOptions()):
             raise OnwardError("the method 'onward' has none of the paper's pixel options")
+        if options and method != "stauffer" and (options.parts or options.templates > 1):
+            raise OnwardError(
+                f"only 'stauffer' has latent parts or several templates, not {method!r}"
+            )
         if method != "onward" and embedder:
             raise OnwardError(f"only the method 'onward' takes an embedder, not {method!r}")
         examples = as_examples(a, b, same, method, embedder)
@@ -86,7 +92,7 @@ class Matcher:
             spread = np.unique(np.linspace(0, len(examples) - 1, 128).astype(int))
             reduction = Reduction.fit(Cells.joined([examples.a[spread], examples.b[spread]]))
             examples = replace(examples, a=reduction(examples.a), b=reduction(examples.b))
-        fit = partial(_fit, method, options or PixelOptions(), borrow, seed)
+        fit = partial(_fit, method, options or PixelOptions(), borrow, seed, examples)
         comparer = fit(examples)
         if isinstance(comparer, DeepComparer):
             comparer = replace(
@@ -116,7 +122,8 @@ class Matcher:
             return self.fit(examples, odds=self.odds, embedder=self.embedder, seed=seed)
         comparer = self.comparer.updated(examples, 1 - forget)
         if isinstance(comparer, DeepComparer) and comparer.matches:
-            held = hold_out(comparer.matches, partial(DeepComparer.fit, seed=seed), seed)
+            fit = partial(DeepComparer.fit, seed=seed, whole=comparer.matches)
+            held = hold_out(comparer.matches, fit, seed)
         else:  # The earlier crops are gone, so their held-out scores stand in for them.
             held = hold_out(examples, partial(self.comparer.updated, keep=1 - forget), seed)
             if held and (earlier := self.held_out):
@@ -147,6 +154,12 @@ class Matcher:
             for columns, block in zip(_blocks(len(second)), gallery, strict=True):
                 scores[rows, columns] = self._weighed(comparer.compare(probes, block, False))
         return scores
+
+    def rank(self, a: FilePath | Crop | Items, b: FilePath | Crop | Items) -> Ranking:
+        """`score` with its probabilities and crops, which a notebook shows as the best matches."""
+        first, second = ([as_track(item) for item in as_items(crops)] for crops in (a, b))
+        scores = self.score(first, second)
+        return Ranking(first, second, scores, self.probability(scores), self.threshold)
 
     def score_pairs(self, a: CropSource, b: CropSource, rows_a: Array, rows_b: Array) -> Array:
         """(N,) scores of `a[rows_a[n]]` against `b[rows_b[n]]`, without scoring all pairs."""
@@ -251,12 +264,13 @@ def _fit(
     options: PixelOptions,
     borrow: Matcher | None,
     seed: int,
+    whole: Examples[Any],
     examples: Examples[Any],
 ) -> Comparer:
     if method == "onward":
         lender = borrow and borrow.comparer
         start = lender.parts.template if isinstance(lender, DeepComparer) else None
-        return DeepComparer.fit(examples, seed, start)
+        return DeepComparer.fit(examples, seed, start, whole)
     if method == "stauffer":
         return StaufferComparer.fit(examples, options, seed)
     return BaselineComparer.fit(method, examples, options, seed)

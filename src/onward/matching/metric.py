@@ -38,7 +38,8 @@ class Metric:
         examples: (2 N, D) float16, camera a's and then camera b's.
         damped: (2 N, N) takes a vector's dot products with them to the part that is damped.
         kept: (2, 2 N, N) takes the same to the projection, for each camera.
-        shares: The projection's share of the score, and the weight of the markdown.
+        shares: The projection's share of the score, the weight of the markdown, and how many of
+            the most alike examples that is the mean of.
     """
 
     examples: Array
@@ -47,7 +48,8 @@ class Metric:
     shares: Array
 
     @classmethod
-    def fit(cls, a: Tensor, b: Tensor, weights: Array) -> "Metric":
+    def fit(cls, a: Tensor, b: Tensor, weights: Array, sample: float = 1.0) -> "Metric":
+        """Learn from (N, D) rows. A fit on a `sample` of the pairs scores at the whole's level."""
         examples = torch.cat([a, b]).half()
         vectors = examples.float()
         gram = (vectors @ vectors.T).double()
@@ -60,8 +62,9 @@ class Metric:
         means -= unwanted @ (unwanted.T @ (apart @ means))
         between = (means * (apart @ means)).sum(0).mean()
         kept = ties[..., None] * _whitened(means, apart, _SUBSPACE_RIDGE * float(between) + _TINY)
-        pairs = float(weights.sum())
+        pairs = float(weights.sum()) / sample
         shares = [pairs / (pairs + _SUBSPACE_PAIRS), _MARKDOWN * pairs / (pairs + _NEIGHBOURS)]
+        shares.append(min(len(a), max(1, round(sample * _NEIGHBOURS))))
         arrays = (x.float().numpy() for x in (damped, kept, torch.tensor(shares)))
         return cls(examples.numpy(), *arrays)
 
@@ -73,7 +76,7 @@ class Metric:
         their_scale, their_damped, their_kept = terms[1 - here]
         likeness = scale * dots.chunk(2, dim=1)[1 - here] * their_scale.T
         likeness.addmm_(damped, their_damped.T, alpha=-1).addmm_(kept, their_kept.T)
-        nearest = likeness.topk(min(_NEIGHBOURS, len(their_scale)), dim=1).values
+        nearest = likeness.topk(int(self.shares[2]), dim=1).values
         markdown = -float(self.shares[1]) * nearest.mean(1, keepdim=True)
         ones = torch.ones_like(markdown)
         rest = [damped, kept, markdown, ones] if side == "a" else [-damped, kept, ones, markdown]

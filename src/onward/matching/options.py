@@ -50,10 +50,10 @@ class PixelOptions:
 
     pixels: int = 768
     space: Space = "rgb"
-    width: float = 0.125
+    width: float = 0.2
     learn_kernel: bool = False
     transfer: bool = False
-    rank: int = 10
+    rank: int = 16
     parts: int | None = None
     templates: int = 1
 

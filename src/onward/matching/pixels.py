@@ -16,7 +16,7 @@ from onward.matching.kernel import ColourKernel
 from onward.matching.options import SIDES, Side
 
 Shape: TypeAlias = tuple[int, int]  # height, width
-_BATCH = 8  # More would spill from the processor's cache.
+_BATCH = 16  # More would spill from the processor's cache.
 
 
 def usual_shape(crops: Thumbnails, pixels: int) -> Shape:

@@ -44,7 +44,9 @@ def plot_explanation(learned: Explanation, pair: PairExplanation | None = None) 
     """The template mosaics (Figs. 2 and 6), the parts (Fig. 3), and a pair's parts if given."""
     heights = [5.0, 3.0, 3.6] if pair else [5.0, 3.0]
     figure = Figure((14, sum(heights)), layout="constrained")
-    mosaics, parts, *rest = figure.subfigures(len(heights), 1, height_ratios=heights)
+    mosaics, parts, *rest = figure.subfigures(
+        len(heights), 1, squeeze=False, height_ratios=heights
+    ).flat
     mosaics.suptitle("Templates: each tile is the other camera's crop, as seen from that place")
     grid = mosaics.subplots(1, 2 * len(learned.templates))
     shape_a, shape_b = learned.shapes
