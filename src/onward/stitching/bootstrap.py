@@ -10,7 +10,7 @@ from onward.core.types import Array
 from onward.stitching.assignment import Pairs
 from onward.stitching.candidates import best_successors, possible
 from onward.stitching.evidence import Evidence, non_matches, standard
-from onward.stitching.expectation import Round
+from onward.stitching.expectation import EXPLORING_ROUNDS, Round
 from onward.stitching.journeys import steps
 from onward.stitching.looks import unit
 from onward.stitching.metric import Centres, Cohort, Scatter, dots, fold_scatters, likeness
@@ -29,7 +29,7 @@ EARLIER_LIGHT = 0.05  # what earlier footage counts for in each camera's mean lo
 def solve(problem: Problem) -> Solution:
     """Rounds with the site-wide metric until they settle, then rounds with each link's template."""
     none = np.zeros(0, np.int64)
-    nothing = Pairs(none, none, len(problem.sightings)), Beliefs(np.zeros(0), np.zeros(0))
+    nothing = Pairs(none, none, len(problem.sightings)), Beliefs(*np.zeros((3, 0)))
     learned, centred = _starting_point(problem)
     solution = Solution(learned, *nothing)
     paper = problem.method == "stauffer"
@@ -38,11 +38,8 @@ def solve(problem: Problem) -> Solution:
     for templated, rounds in stages:
         for _ in progress(range(rounds), "Stitching"):
             before, solution = solution, _round(problem, solution, centred, templated)
-            if (
-                (before.successors != solution.successors).mean()
-                <= SETTLED_SHARE
-                < len(before.pairs)
-            ):
+            changed = (before.successors != solution.successors).mean()
+            if changed <= SETTLED_SHARE and solution.rounds >= EXPLORING_ROUNDS:
                 break
     if problem.looks.described and problem.keep is not None:
         journey = solution.journeys(problem)

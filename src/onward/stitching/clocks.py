@@ -18,7 +18,8 @@ NEIGHBOURS, NEIGHBOURS_BY_TIME_ALONE = 5, 100
 WIDTHS_S = np.array([1.0, 2, 4, 8, 16, 32])
 FEWEST_OBJECTS = 5
 LEAST_SURPRISE = 9.0
-ECHO_MARGIN = 1.2
+ECHO_MARGIN = 1.6
+SURE_SIGMAS = 2.0
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class _Delay:
     seconds: float
     width: float
     backwards: bool
+    lag_of_the_slow: float
     members: frozenset[frozenset[int]]
 
 
@@ -64,12 +66,19 @@ def clock_offsets(
 
 def _is_echo(delay: _Delay, opposite: list[_Delay]) -> bool:
     """Objects going from a to b also give a burst from b to a, blurred by their time in view."""
-    margin = ECHO_MARGIN if delay.backwards else 1 / ECHO_MARGIN
-    return any(
-        delay.surprise < margin * other.surprise
-        and len(delay.members & other.members) > len(delay.members) / 4
-        for other in opposite
-    )
+    twins = [o for o in opposite if len(delay.members & o.members) > len(delay.members) / 4]
+    rival = max((twin.surprise for twin in twins), default=0)
+    if max(rival, delay.surprise) > ECHO_MARGIN * min(rival, delay.surprise):
+        return rival > delay.surprise
+    return delay.lag_of_the_slow < (SURE_SIGMAS if delay.backwards else -SURE_SIGMAS)
+
+
+def _lag_of_the_slow(sightings: Sightings, a: Array, b: Array) -> float:
+    """In standard errors, how far objects that linger in view also take longer from a to b."""
+    lag = (sightings.seconds[b] - sightings.seconds[a]).mean(1)
+    lingering = np.diff(sightings.seconds[a] + sightings.seconds[b])[:, 0]
+    x, y = ((v - np.median(v)).round(3) for v in (lag, lingering))
+    return float((np.sign(x) * np.sign(y)).sum() / np.sqrt(len(a)))
 
 
 def _delays(
@@ -94,6 +103,7 @@ def _delays(
         # Platoons pair everyone with everyone, which isn't so many separate coincidences.
         worth = surprise[width, first] * (objects / len(burst) if looks.shape[1] else 1)
         if objects >= FEWEST_OBJECTS and worth > LEAST_SURPRISE:
+            around = rows[np.abs(gaps[rows] - np.median(gaps[burst])) < 1.5 * WIDTHS_S[width]]
             yield (
                 (int(sightings.view[a[rows[0]]]), int(sightings.view[b[rows[0]]])),
                 _Delay(
@@ -101,6 +111,7 @@ def _delays(
                     float(np.median(gaps[burst])),
                     float(WIDTHS_S[width]),
                     bool(np.mean(sightings.start[b[burst]] < sightings.start[a[burst]]) > 0.25),
+                    _lag_of_the_slow(sightings, a[around], b[around]),
                     frozenset(map(frozenset, np.c_[a[burst], b[burst]].tolist())),
                 ),
             )

@@ -41,18 +41,21 @@ class Round:
         exploring = last.rounds < EXPLORING_ROUNDS
         beliefs = None
         if last.rounds:
-            chances = last.beliefs.crossed, last.beliefs.resumed
+            chances = last.beliefs.crossed, last.beliefs.resumed, last.beliefs.odds
             beliefs = Beliefs(*(last.pairs.values(x, pairs.earlier, pairs.later) for x in chances))
         count = EXPLORING_STEPS if exploring else STEPS
+        # By time alone a link takes many more steps to stand out.
+        judging = bool(last.rounds or self._seen.any())
         for step in range(count):
-            pruning = not exploring or step >= count - PRUNING_STEPS
+            pruning = judging and (not exploring or step >= count - PRUNING_STEPS)
             learned = self._maximised(learned, beliefs, pruning)
             hope = HOPE ** max(1 - step / HOPEFUL_STEPS, 0) if exploring else 1
+            hope = hope if self._seen.any() else 1
             beliefs = self._expected(learned, beliefs, hope, WEAVES if pruning else 0)
         assert beliefs is not None
         overlaps = overlapping_views(problem.sightings, *same_object(pairs, beliefs.linked))
         overlaps |= problem.earlier.overlaps if problem.earlier else set()
-        learned = replace(self._maximised(learned, beliefs, True), overlaps=overlaps)
+        learned = replace(self._maximised(learned, beliefs, judging), overlaps=overlaps)
         return Solution(learned, pairs, beliefs, last.rounds + 1)
 
     def _expected(
@@ -76,7 +79,7 @@ class Round:
                 pairs, hints, problem.sightings.rank, chance, motion, self.scores, ratios
             )
         resumed = resumption / (crossing + resumption + 1e-300)
-        return Beliefs(chance * (1 - resumed), chance * resumed)
+        return Beliefs(chance * (1 - resumed), chance * resumed, odds * (1 - resumed))
 
     def _maximised(self, learned: Learned, beliefs: Beliefs | None, prune: bool) -> Learned:
         earlier, keep = self.problem.earlier, self.problem.keep or 0

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 import numpy as np
 
 from onward.core.errors import OnwardError
-from onward.core.progress import progress
+from onward.core.progress import progress, shown_by
 from onward.core.types import Array
 from onward.io.crop_lists import Crop
 from onward.stitching.sources import Source
@@ -88,7 +88,7 @@ def look_at(source: Source, method: StitchMethod, lens: Lens | None) -> tuple[Lo
     rows = np.full((count, 2), -1)
 
     def items() -> Iterator[list[Crop]]:
-        shots = progress(source.shots(method == "stauffer"), "Reading crops", 2 * count)
+        shots = progress(source.shots(method == "stauffer"), "Describing tracks", 2 * count)
         for number, (row, ends, crops) in enumerate(shots):
             rows[row, list(ends)] = number
             source.album.keep((row, ends, crops), count)
@@ -103,15 +103,16 @@ def look_at(source: Source, method: StitchMethod, lens: Lens | None) -> tuple[Lo
     from onward.matching.described import Cells, describe
     from onward.matching.reduction import Reduction
 
-    sample, reduction = describe(first, method), None
-    if isinstance(sample, Cells):
-        if lens and lens.recipe != RECIPE:
-            raise OnwardError(f"the model needs the features {lens.recipe!r} of a newer Onward")
-        budget = CELLS_BUDGET_BYTES // (2 * count)
-        reduction = Reduction(**lens.reduction) if lens else Reduction.fit(sample, budget)
-        sample = reduction(sample)
-    more = list(islice(remaining, 1))
-    rest = [describe(chain(more, remaining), method, reduction=reduction)] if more else []
+    if lens and lens.recipe not in (RECIPE, "histogram"):
+        raise OnwardError(f"the model needs the features {lens.recipe!r} of a newer Onward")
+    with shown_by(lambda batch, *_: batch):  # The crops' own progress has the total.
+        sample, reduction = describe(first, method), None
+        if isinstance(sample, Cells):
+            budget = CELLS_BUDGET_BYTES // (2 * count)
+            reduction = Reduction(**lens.reduction) if lens else Reduction.fit(sample, budget)
+            sample = reduction(sample)
+        more = list(islice(remaining, 1))
+        rest = [describe(chain(more, remaining), method, reduction=reduction)] if more else []
     described = sample.joined([sample, *rest])  # type: ignore[list-item]
     if isinstance(described, Cells):
         lens = lens or Lens(RECIPE, vars(reduction), _principal_directions(described))

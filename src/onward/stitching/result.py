@@ -18,7 +18,7 @@ from onward.stitching.track_exports import export_tracks
 from onward.stitching.zones import REGULAR_DEGREES, heading_regularity
 
 MODEL_NAME = "network.safetensors"
-FEWEST_ON_A_LINK = 2
+FEWEST_ON_A_LINK = 3
 _TIME_COLUMNS = ("start", "end", "interval")
 
 

@@ -72,7 +72,8 @@ class Sightings:
         )
 
     @classmethod
-    def of_recording(cls, camera: Camera, size_wh: tuple[int, int]) -> Self:
+    def of_recording(cls, camera: Camera, size_wh: tuple[int, int], frames: int | None) -> Self:
+        """`frames` is the recording's length, where it is known."""
         tracks = camera.tracks
         first, last = tracks.bounds[:-1], tracks.bounds[1:] - 1
         count, ends = len(first), np.c_[first, last]
@@ -87,6 +88,12 @@ class Sightings:
         elapsed = np.where(inner == ends, np.nan, seconds[ends] - seconds[inner])
         size = box_unit(sizes(tracks.xyxy))
         size = np.maximum(size[ends], size[inner])  # The frame's edge clips the outermost boxes.
+        # A tracker may start late and stop early, which shows in several tracks doing so at once.
+        outermost = tracks.frame[ends] == [
+            tracks.frame.min(initial=2**62),
+            tracks.frame.max(initial=0),
+        ]
+        cut = (tracks.frame[ends] == [0, (frames or 0) - 1]) | outermost & (outermost.sum(0) > 1)
         return cls(
             np.full(count, camera.name),
             np.full(count, camera.recording),
@@ -96,7 +103,7 @@ class Sightings:
             centre[ends],
             (centre[ends] - centre[inner]) / elapsed[..., None],
             np.where(size > 0, size, np.hypot(*size_wh) / UNITS_PER_DIAGONAL),
-            tracks.frame[ends] == [0, tracks.frame.max(initial=0)],
+            cut,
             last - first + 1,
         )
 

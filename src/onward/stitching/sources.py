@@ -65,7 +65,9 @@ def _of_site(site: Site) -> Source:
     for camera, frames in opened:
         if sizes.setdefault(camera.name, frames.size_wh) != frames.size_wh:
             raise OnwardError(f"camera {camera.name!r} has recordings of different frame sizes")
-    parts = [Sightings.of_recording(camera, frames.size_wh) for camera, frames in opened]
+    parts = [
+        Sightings.of_recording(camera, frames.size_wh, frames.count) for camera, frames in opened
+    ]
 
     def shots(masked: bool) -> Iterator[Shots]:
         firsts = np.cumsum([0, *map(len, parts)]).tolist()

@@ -32,6 +32,7 @@ from onward.stitching.zones import Zones
 
 DEFAULT_MAX_GAP_S = 300.0
 ADAPT_KEEP = 0.5
+REMEMBERED_TRACKS = 400  # of a camera; enough to show its routes
 
 
 def stitch(
@@ -85,7 +86,7 @@ def stitch(
         offsets = dict.fromkeys(opened.sizes, 0.0) | _offsets(given, gates, looks, max_gap)
     learning = adapt or not earlier
     if opened.site and learning and predict_paths:
-        memory = SiteMemory.fit(opened.site, memory)
+        memory = SiteMemory.fit(_latest(opened.site), memory)
     problem = Problem(
         sightings.shifted(np.array([offsets[name] for name in sightings.camera.tolist()])),
         looks,
@@ -104,7 +105,9 @@ def stitch(
     identity = numbered(journey, problem.sightings.rank, rules.settled, first_free)
     taken = _steps(problem, solution, journey, len(given))
     if opened.site and learning:
-        memory = SiteMemory.fit(_mended(opened.site, taken), earlier.memory if earlier else None)
+        memory = SiteMemory.fit(
+            _latest(_mended(opened.site, taken)), earlier.memory if earlier else None
+        )
     roster = Roster.of(
         sightings, looks.vectors, identity, max_gap, earlier.roster if earlier else None
     )
@@ -202,4 +205,15 @@ def _mended(site: Site, taken: Steps) -> Site:
             heads.append(row - rows.start)
         ids = np.repeat(tracks.ids[heads], np.diff(tracks.bounds))
         cameras.append(replace(camera, tracks=Tracks(tracks.frame, ids, tracks.xyxy, tracks.label)))
+    return replace(site, cameras=cameras)
+
+
+def _latest(site: Site) -> Site:
+    """The site with only each camera's last tracks."""
+    room, cameras = dict.fromkeys(site.names, REMEMBERED_TRACKS), []
+    for camera in sorted(site, key=lambda camera: -camera.start):
+        tracks = camera.tracks
+        kept = np.argsort(-tracks.frame[tracks.bounds[:-1]], kind="stable")[: room[camera.name]]
+        room[camera.name] -= len(kept)
+        cameras.append(replace(camera, tracks=tracks[np.isin(tracks.id, tracks.ids[kept])]))
     return replace(site, cameras=cameras)

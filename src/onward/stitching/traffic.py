@@ -15,6 +15,7 @@ from functools import cache, cached_property
 
 import numpy as np
 from numba import njit
+from scipy.special import entr
 
 from onward.core.types import Array
 from onward.stitching.assignment import Pairs, find_sorted
@@ -30,11 +31,11 @@ BINS = 340
 BIN_S = KNEE_S * np.sinh((np.arange(BINS) - ZERO_BIN) * STEP)
 BIN_WIDTH_S = STEP * np.hypot(BIN_S, KNEE_S)
 
-BLURS = np.array([1.3, 2, 3, 4.5, 7, 10])  # in bins
+BLURS = np.array([1.3, 2, 3, 4.5])  # in bins
 WIDE_BLUR, WIDE_SHARE = 14, 0.1  # for objects that stop on the way
 UNSEEN_LINKS = 2.0  # prior count, for each exit, of objects that take a link not seen yet
 OVERLAP_PRIOR = 0.1
-LEAST_GAIN = 4.0  # log likelihood that a link must add
+LEAST_GAIN = 0.5  # log likelihood that a link must add, beyond the log of the links tried
 # Before any evidence: the correlation of each trait across a link, and of speed with travel time.
 PRIOR_CORRELATIONS = np.array([0.4, 0.3, 0.3, -0.2])
 PRIOR_PAIRS = 4.0
@@ -99,6 +100,7 @@ class Beliefs:
 
     crossed: Array
     resumed: Array
+    odds: Array  # of the crossing
 
     @cached_property
     def linked(self) -> Array:
@@ -138,14 +140,12 @@ class Traffic:
         pairs, gate, gates = crossings.pairs, crossings.passages.gate, crossings.gates
         keys, link = crossings.links
         passed = np.bincount(gate.ravel(), minlength=gates).astype(float)
-        totals = np.bincount(link, beliefs.crossed, len(keys))
-        kept = totals > 0.5
+        exit_gate, entry_gate = gate[pairs.earlier, EXIT], gate[pairs.later, ENTRY]
+        linked = sum(np.bincount(g, beliefs.linked, gates) for g in (exit_gate, entry_gate))
+        unlinked = np.maximum(passed - linked, 0)
+        kept = np.bincount(link, beliefs.crossed, len(keys)) > 0.5
         if prune and len(pairs):
-            order, bounds = crossings.groups[0]
-            taken = np.add.reduceat(beliefs.crossed[order], bounds[:-1]).clip(0, 1 - 1e-4)
-            exits = passed[keys // gates]
-            gain = np.bincount(link[order[bounds[:-1]]], -np.log1p(-taken), len(keys))
-            gain += exits * np.log1p(-totals / (exits + 1))
+            gain = _gains(crossings, beliefs, unlinked) - np.log(max(len(keys), 10))
             kept &= (gain > LEAST_GAIN) | np.isin(keys, earlier.keys if earlier else [])
         rows = np.flatnonzero(kept[link] & (beliefs.crossed > 1e-4))
         row_link, weight, count = (
@@ -157,14 +157,12 @@ class Traffic:
         times = times.reshape(count, BINS).astype(float)
         a, b = _correlated(crossings, rows, _time_scales(times)[row_link])
         sums = [np.bincount(row_link, weight * c, count) for c in np.r_[a * b, (a**2 + b**2) / 2]]
-        exit_gate, entry_gate = gate[pairs.earlier, EXIT], gate[pairs.later, ENTRY]
-        linked = sum(np.bincount(g, beliefs.linked, gates) for g in (exit_gate, entry_gate))
         return cls(
             keys[kept],
             times,
             np.array(sums, float).T.reshape(count, 2, len(a)),
             passed,
-            np.maximum(passed - linked, 0),
+            unlinked,
             np.bincount(exit_gate, beliefs.resumed, gates).astype(float),
         )
 
@@ -249,6 +247,27 @@ class Traffic:
             copula = np.exp(rho * (product - rho * power) / (1 - rho**2)) / np.sqrt(1 - rho**2)
             ratio *= UNRELATED_SHARE + (1 - UNRELATED_SHARE) * copula
         return ratio
+
+
+def _gains(crossings: Crossings, beliefs: Beliefs, unlinked: Array) -> Array:
+    """What each link adds to the log likelihood, over its objects having left and being new.
+
+    The sum over assignments is Bethe's approximation, as in belief propagation.
+    """
+    (keys, link), chance = crossings.links, beliefs.crossed
+    terms = chance * np.log(beliefs.odds + 1e-300) + entr(chance) - entr(1 - chance)
+    totals = np.bincount(link, chance, len(keys))
+    gains = np.bincount(link, terms, len(keys)) + totals
+    tracks = crossings.pairs.earlier, crossings.pairs.later
+    ends = zip(tracks, crossings.groups, np.divmod(keys, crossings.gates), strict=True)
+    for track, (order, bounds), gate in ends:
+        first = order[bounds[:-1]]
+        free = (1 - np.bincount(track, beliefs.linked)).clip(0)[track[first]]
+        freed = free + np.add.reduceat(chance[order], bounds[:-1])
+        gains += np.bincount(link[first], entr(free) - entr(freed), len(keys))
+        others = unlinked[gate]
+        gains += (others + totals) * np.log((others + 1) / (others + totals + 1))
+    return gains
 
 
 def _time_scales(times: Array) -> Array:

@@ -16,7 +16,7 @@ from onward.stitching.sightings import ENTRY, EXIT, Sightings
 GRID = 48  # cells along each side of a frame
 ELSEWHERE, CUT = 0, 1  # every camera's first two zones; learned ones follow
 
-BLUR_DIAGONALS = 0.03
+BLUR_DIAGONALS, BLUR_OBJECTS = 0.03, 0.6
 LEAST_PEAK = 2.0  # tracks, each counted as 1 where it lies on the peak
 OUTLINE_SHARE = 0.1  # of the peak's density
 SADDLE_SHARE = 0.45  # two peaks are two zones if the density between them falls below this
@@ -45,7 +45,9 @@ class Zones:
         for number, (name, size_wh) in enumerate(sizes.items()):
             mine = (sightings.camera == name)[:, None] & moving & ~sightings.cut
             for side in (ENTRY, EXIT) if size_wh else ():
-                maps[number, side] = _peaks(sightings.xy[mine[:, side], side], np.array(size_wh))
+                xy, size = sightings.xy[mine[:, side], side], sightings.size[mine[:, side], side]
+                if len(xy):
+                    maps[number, side] = _peaks(xy, np.array(size_wh), float(np.median(size)))
         return cls(dict(sizes), maps)
 
     @cached_property
@@ -135,11 +137,11 @@ def _cells(xy: Array, size_wh: Array) -> tuple[Array, Array]:
     return row, column
 
 
-def _peaks(xy: Array, size_wh: Array) -> Array:
+def _peaks(xy: Array, size_wh: Array, object_px: float) -> Array:
     """Flood the density from its peaks down, and join peaks that no deep valley parts."""
     counts = np.zeros((GRID, GRID))
     np.add.at(counts, _cells(xy, size_wh), 1)
-    blur = BLUR_DIAGONALS * np.hypot(*size_wh) / size_wh[::-1] * GRID
+    blur = max(BLUR_DIAGONALS * np.hypot(*size_wh), BLUR_OBJECTS * object_px) / size_wh[::-1] * GRID
     blur *= np.clip(len(xy) / 100, 0.1, 1) ** -0.2  # Few tracks need more smoothing.
     density = gaussian_filter(counts, blur, mode="constant") * 2 * np.pi * blur.prod()
     heights, side = np.pad(density, 1).ravel(), GRID + 2
