@@ -17,7 +17,7 @@ from onward.core.types import Array, FilePath, Image
 from onward.features.scene import SceneFeatures
 from onward.forecast import fitting
 from onward.forecast.fitting import Fitted, KnownCamera, fingerprint, recordings_of
-from onward.forecast.futures import Forecast, ranked, retimed
+from onward.forecast.futures import Forecast, Forecasts, ranked, retimed
 from onward.forecast.ground import GroundReader, encode
 from onward.forecast.inputs import Context, as_xy, describe
 from onward.forecast.motion import FUTURE_STEPS, Motion
@@ -67,7 +67,7 @@ class Forecaster:
         step_seconds: float | None = None,
         samples: int = 20,
         rows: Mapping[Camera, Array] | None = None,
-    ) -> list[Forecast]:
+    ) -> Forecasts:
         """A forecast from each track's last frame, which depends on nothing after that frame.
 
         Args:
@@ -76,7 +76,8 @@ class Forecaster:
             rows: For some of the site's recordings, the rows of their `tracks` to forecast from
                 instead. Later rows are ignored here too.
         """
-        return list(self.stream(site, steps, step_seconds, samples, rows))
+        site = read_site(site)
+        return Forecasts(self.stream(site, steps, step_seconds, samples, rows), site)
 
     def stream(
         self,

@@ -3,11 +3,13 @@
 Here futures are (N, K, steps) complex offsets from the object, with (N, K) probabilities.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
+from onward.core.site import Site
 from onward.core.types import Array
 
 GOLDEN_TURN = np.exp(1j * np.pi * (3 - 5**0.5))
@@ -33,6 +35,27 @@ class Forecast:
     seconds: Array
     points: Array
     probabilities: Array
+
+    def _repr_png_(self) -> bytes:
+        from onward.report.notebook import forecast_png
+
+        return forecast_png(self)
+
+
+class Forecasts(list[Forecast]):
+    """A list that a notebook draws over its site's frames."""
+
+    def __init__(self, forecasts: Iterable[Forecast], site: Site) -> None:
+        super().__init__(forecasts)
+        self.site = site
+
+    def __repr__(self) -> str:
+        return f"<Forecasts: {len(self)}>"
+
+    def _repr_png_(self) -> bytes | None:
+        from onward.report.notebook import forecasts_png
+
+        return forecasts_png(self.site, self) if self else None
 
 
 def retimed(futures: Array, at: Array) -> Array:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -26,6 +27,7 @@ METHODS = {
     "gist-flow": ("published.gist_flow", "GistFlowMethod"),
     "patches": ("published.patches", "PatchesMethod"),
 }
+_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 80)
 
 
 class PathPredictor:
@@ -38,7 +40,7 @@ class PathPredictor:
 
     def __init__(self, method: str, fitted: Method, source: str = "unsaved") -> None:
         self.method, self.fitted, self.source = method, fitted, source
-        self._last: tuple[Image, str, Answerer] | None = None
+        self._last: tuple[Image, str, Answerer, bytes] | None = None
 
     @classmethod
     def fit(
@@ -116,9 +118,12 @@ class PathPredictor:
         last = self._last
         if not (last and last[1] == camera and np.array_equal(last[0], pixels)):
             kept = pixels.copy()  # the caller may decode the next frame into the same array
-            last = self._last = kept, camera, self.fitted.look(kept, camera)
+            # For notebooks. A long list of predictions could not afford to hold whole frames.
+            jpeg = cv2.imencode(".jpg", cv2.cvtColor(kept, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes()
+            last = self._last = kept, camera, self.fitted.look(kept, camera), jpeg
         prediction = last[2](query, top)
-        return replace(prediction, model=" ".join(filter(None, [self.source, prediction.model])))
+        model = " ".join(filter(None, [self.source, prediction.model]))
+        return replace(prediction, model=model, _scene=(last[3], np.array(box, float)))
 
 
 def _method(name: str) -> type[Method]:

@@ -18,11 +18,12 @@ LEAST_HISTORY_UNITS = 0.25  # less is a standing object's jitter
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """One object in one frame. `heading` is in radians, where it is known."""
+    """One object in one frame. `heading` is in radians; `tracked` if a history gave it."""
 
     xyxy: Array
     label: str = ""
     heading: float | None = None
+    tracked: bool = False
 
     @classmethod
     def of(
@@ -43,7 +44,7 @@ class Query:
         radians = None if heading is None else float(np.radians(heading % 360))
         if radians is None and history is not None:
             radians = _heading_from(np.asarray(history, float), corners(ltwh))
-        return cls(corners(ltwh), label.strip().lower(), radians)
+        return cls(corners(ltwh), label.strip().lower(), radians, heading is None and radians is not None)
 
     @property
     def centre(self) -> Array:
@@ -90,6 +91,7 @@ class Prediction:
     reward: Array
     _passing: Callable[[], Array] = field(repr=False)
     model: str = ""
+    _scene: tuple[bytes, Array] | None = field(default=None, repr=False)  # a JPEG, and the box
 
     @property
     def passing(self) -> Array:
@@ -104,6 +106,11 @@ class Prediction:
                 f"{rank:3}. {path.probability:4.0%}  {length:5.0f} px, to ({x:.0f}, {y:.0f})"
             )
         return "\n".join(lines)
+
+    def _repr_png_(self) -> bytes | None:
+        from onward.report.notebook import prediction_png
+
+        return self._scene and prediction_png(self, *self._scene)
 
     def as_json(self) -> dict[str, Any]:
         paths = [
