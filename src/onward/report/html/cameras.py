@@ -19,8 +19,9 @@ from onward.report.html.markup import data_uri, svg_points
 from onward.stitching import Stitched
 from onward.stitching.album import webp
 from onward.stitching.sightings import ENTRY, EXIT
+from onward.stitching.zones import CUT
 
-WIDTH = 640  # of every view's drawing, whatever its frame's
+ROOM_WH = (640, 480)  # Each view is drawn to fit this, so that labels are of one size.
 STILL_PX, SMALL_STILL_PX, MANY_CAMERAS = 1280, 640, 12
 MOST_TRACKS, MOST_TRACKS_IN_ALL = 300, 5000
 MOST_EXAMPLES, MOST_BRANCHES, LEAST_SHARE = 3, 3, 0.1
@@ -39,14 +40,14 @@ class Shape:
 
 @dataclass(frozen=True)
 class CameraView:
-    """A camera's card. Without positions it has no `height`, and nothing to draw."""
+    """A camera's card. Without positions it has no `size_wh`, and nothing to draw."""
 
     name: str
     tracks: int
     journeys: int
     clock_offset: float
     zone_rows: list[dict[str, Any]]
-    height: int = 0
+    size_wh: tuple[int, int] | None = None
     still: str | None = None
     lines: list[str] = field(default_factory=list)
     zones: list[Shape] = field(default_factory=list)
@@ -64,9 +65,9 @@ def _view(result: Stitched, name: str, pictures: bool) -> CameraView:
     if not (size_wh := result.source.sizes[name]):
         return CameraView(*facts, [])
     recordings = [camera for camera in result.source.site or () if camera.name == name]
-    cameras, scale = len(result.source.sizes), WIDTH / size_wh[0]
-    height = round(size_wh[1] * scale)
-    tags = _Tags(height)
+    cameras, scale = len(result.source.sizes), np.divide(ROOM_WH, size_wh).min()
+    drawn_wh = round(size_wh[0] * scale), round(size_wh[1] * scale)
+    tags = _Tags(drawn_wh)
     outlines = [(z["side"], z["zone"], np.array(z["outline"])) for z in zone_rows.to_dicts()]
     named = {zone: polygon for camera in recordings for zone, polygon in camera.zones.items()}
     outlines += [("named", zone, polygon) for zone, polygon in named.items()]
@@ -82,7 +83,7 @@ def _view(result: Stitched, name: str, pictures: bool) -> CameraView:
     lines = [_line(centres * scale) for centres in _spread_tracks(recordings, most)]
     side = STILL_PX if cameras <= MANY_CAMERAS else SMALL_STILL_PX
     still = _still(recordings[0], side) if pictures and recordings else None
-    return CameraView(*facts, zone_rows.to_dicts(), height, still, lines, zones, paths)
+    return CameraView(*facts, zone_rows.to_dicts(), drawn_wh, still, lines, zones, paths)
 
 
 def _still(recording: Camera, longest_px: int) -> str:
@@ -122,7 +123,8 @@ def _examples(result: Stitched, name: str) -> Iterator[tuple[Array, float]]:
     rows = np.flatnonzero((sightings.camera == name) & moving)
     xy = sightings.xy[rows, ENTRY]
     entry = zones.at(name, ENTRY, xy)
-    found, counts = np.unique(entry, return_counts=True)
+    learned = entry[zones.local[entry] > CUT]
+    found, counts = np.unique(learned if len(learned) else entry, return_counts=True)
     for zone in found[np.argsort(-counts, kind="stable")][:MOST_EXAMPLES]:
         off_centre = np.hypot(*(xy[entry == zone] - np.median(xy[entry == zone], axis=0)).T)
         row = rows[entry == zone][off_centre.argmin()]
@@ -144,8 +146,8 @@ def _examples(result: Stitched, name: str) -> Iterator[tuple[Array, float]]:
 class _Tags:
     """Places for labels inside one drawing, each clear of the earlier ones where there is room."""
 
-    def __init__(self, height: int) -> None:
-        self._far = np.array([WIDTH, height]) - TAG_SIZE_WH / 2
+    def __init__(self, size_wh: tuple[int, int]) -> None:
+        self._far = size_wh - TAG_SIZE_WH / 2
         self._taken = np.zeros((0, 2))
 
     def place(self, xy: Array) -> tuple[float, float]:

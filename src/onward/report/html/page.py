@@ -11,7 +11,7 @@ import numpy as np
 
 from onward.core.types import FilePath
 from onward.io.output import atomic, check_output
-from onward.report.html.cameras import WIDTH, camera_views
+from onward.report.html.cameras import camera_views
 from onward.report.html.diagram import RADIUS, network_diagram
 from onward.report.html.flows import flow_tables
 from onward.report.html.links import link_cards, site_template
@@ -24,7 +24,7 @@ _SCRIPTS = ("tracks.js", "journeys.js", "review.js")
 
 
 def write_report(
-    result: Stitched, path: FilePath, *, pictures: bool = True, title: str = "Journeys"
+    result: Stitched, path: FilePath, *, pictures: bool = True, title: str = "Site report"
 ) -> None:
     """Write the report of a stitched site as one HTML file.
 
@@ -82,7 +82,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.globals |= {"WIDTH": WIDTH, "RADIUS": RADIUS}
+    environment.globals["RADIUS"] = RADIUS
     environment.filters |= {
         "counted": counted,
         "duration": duration,
