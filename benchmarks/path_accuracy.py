@@ -23,6 +23,7 @@ from onward.paths import PathPredictor
 
 COLUMNS = ["samples", "top1", "top1_median", "top5_mean", "top10_mean", "best_of_10"]
 COLUMNS += ["probability_weighted", "top1_uncut", "heading_error_deg", "heading_flipped"]
+COLUMNS += ["first_probability", "first_was_nearest"]
 
 
 def unlabelled(file):

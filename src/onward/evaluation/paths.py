@@ -160,6 +160,8 @@ def _figures(answer: Answer, sample: PathSample) -> dict[str, float]:
     figures |= {
         "best_of_10": np.min(cut),
         "probability_weighted": np.average(cut, weights=answer.probabilities),
+        "first_probability": np.float64(answer.probabilities[0]),
+        "first_was_nearest": np.argmin(cut) == 0,
         "paths_returned": np.float64(len(cut)),
     }
     if answer.heading is not None:

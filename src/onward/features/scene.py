@@ -12,6 +12,7 @@ from onward.core.types import Array, Image
 from onward.features.dinov2 import PATCH, WIDTH, dinov2_tokens
 from onward.features.resnet import STAGE_CHANNELS, resnet_stages
 
+RECIPE = "scene-1"  # names these features in the cache; stored models depend on them too
 STRIDE = 8
 # ResNet's channels come first and place things sharply; DINOv2's are coarse but know what they are.
 TEXTURE_CHANNELS = sum(STAGE_CHANNELS[:3])

@@ -8,6 +8,7 @@ from onward.core.types import Array
 COARSE, FINE = 32, 128
 COARSE_ANGLES = np.arange(COARSE) * 2 * np.pi / COARSE
 FINE_ANGLES = np.arange(FINE) * 2 * np.pi / FINE
+EVEN = np.full(FINE, 1 / FINE)
 # A smooth function's coarse values, times this, are its fine values.
 REFINE = (np.fft.irfft(np.fft.rfft(np.eye(COARSE)), FINE) * FINE / COARSE).astype(np.float32)
 

@@ -14,10 +14,10 @@ from onward.paths.walk import Planner, Walks
 
 WALKS = 512
 LEADERS = 96
-# A given heading is usually right to a few degrees. Camera shake or a swerve can put it far
-# out, but never backwards.
-GIVEN_WIDTH, SLIP_WIDTH, WIDEST_SLIP = np.radians([7, 50, 100])
-SLIP_CHANCE = 0.15
+# A given heading is right to a few degrees. Only one that points across the object's own body
+# is doubted: camera shake gives a standing car such headings. It is never taken as backwards.
+GIVEN_WIDTH, WIDEST_SLIP = np.radians([7, 120])
+SLIP_CHANCE = 0.5
 # Row k: where objects head that follow a route, or a start, in direction k.
 NEAR_ROUTE, NEAR_START = (bump(FINE_ANGLES, FINE_ANGLES, w) for w in np.radians([12, 3]))
 SCENE_GAIN = 0.3  # the scene and the object's surroundings show some of the same things
@@ -26,12 +26,13 @@ SCENE_GAIN = 0.3  # the scene and the object's surroundings show some of the sam
 TURN_PER_LEADER = np.radians(5)
 
 
-def given_facing(heading: float) -> Array:
-    """(FINE,) the chance of each way onwards, for an object said to have this heading."""
-    slips = bump(FINE_ANGLES, heading, SLIP_WIDTH) * (
-        abs(wrap(FINE_ANGLES - heading)) < WIDEST_SLIP
-    )
-    return (1 - SLIP_CHANCE) * bump(FINE_ANGLES, heading, GIVEN_WIDTH) + SLIP_CHANCE * slips
+def given_facing(heading: float, seen: Array) -> Array:
+    """(FINE,) the chance of each way onwards, given a heading and the estimate that it replaces."""
+    told = bump(FINE_ANGLES, heading, GIVEN_WIDTH)
+    along_body = FINE * told @ NEAR_ROUTE @ (seen + np.roll(seen, FINE // 2)) / 2
+    doubt = SLIP_CHANCE * max(0, 1 - 2 * along_body)
+    slips = (seen + 1e-6) * (abs(wrap(FINE_ANGLES - heading)) < WIDEST_SLIP)
+    return (1 - doubt) * told + doubt * slips / slips.sum()
 
 
 @dataclass(frozen=True, eq=False)

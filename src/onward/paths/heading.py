@@ -16,7 +16,7 @@ from onward.compute.training import train
 from onward.core.geometry import sizes, unit_vectors
 from onward.core.progress import progress
 from onward.core.types import Array, Image
-from onward.paths.compass import FINE, FINE_ANGLES, fine_bin, softmax
+from onward.paths.compass import EVEN, FINE, FINE_ANGLES, fine_bin, softmax
 from onward.paths.glimpse import AXIS_CUES, BODY_FEATURES, POSE_FEATURES, ROAD_FEATURES, Glimpse
 from onward.paths.samples import Sighting
 
@@ -51,7 +51,7 @@ class HeadingModel(nn.Module):
     def probabilities(self, image: Image, xyxy: Array) -> Array:
         """(FINE,) the chance of each heading. Even, if nothing was learned or can be seen."""
         if not self.fitted or sizes(xyxy).min() < 1:
-            return np.full(FINE, 1 / FINE)
+            return EVEN
         glimpse = Glimpse.of(image, xyxy)
         logits = self.axis_logits(glimpse.axis_cues)
         axis = _likeliest_axis(logits)

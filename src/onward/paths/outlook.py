@@ -12,7 +12,7 @@ from onward.core.geometry import direction, unit_vectors, wrap
 from onward.core.types import Array, Image
 from onward.features.scene import encode_scene
 from onward.paths.alternatives import alternatives
-from onward.paths.compass import FINE_ANGLES, bump
+from onward.paths.compass import EVEN, FINE_ANGLES, bump
 from onward.paths.departure import GIVEN_WIDTH, Departures, given_facing
 from onward.paths.habits import with_habits
 from onward.paths.heading import HeadingModel
@@ -58,15 +58,13 @@ class Outlook:
     def _answer(self, query: Query, top: int) -> Prediction:
         query = replace(query, label=self._label(query))
         planner = self._planner(self._unit(query), query.label)
-        if query.heading is None:
-            way_in = query.centre[np.newaxis]
-            facing = self._known.heading.probabilities(self._image, query.xyxy)
-        else:
+        way_in = query.centre[np.newaxis]
+        facing = (
+            EVEN if query.tracked else self._known.heading.probabilities(self._image, query.xyxy)
+        )
+        if query.heading is not None:
             stride = planner.step_px / 2 * unit_vectors(np.array(query.heading))
-            way_in, facing = (
-                np.array([query.centre, query.centre + stride]),
-                given_facing(query.heading),
-            )
+            way_in, facing = np.r_[way_in, way_in + stride], given_facing(query.heading, facing)
         rng = np.random.default_rng(0)
         departures = Departures.draw(way_in[-1], query, facing, self._view, planner, rng)
         walks = planner.walk(*departures.led(planner.step_px), rng)

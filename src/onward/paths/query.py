@@ -44,7 +44,9 @@ class Query:
         radians = None if heading is None else float(np.radians(heading % 360))
         if radians is None and history is not None:
             radians = _heading_from(np.asarray(history, float), corners(ltwh))
-        return cls(corners(ltwh), label.strip().lower(), radians, heading is None and radians is not None)
+        return cls(
+            corners(ltwh), label.strip().lower(), radians, heading is None and radians is not None
+        )
 
     @property
     def centre(self) -> Array:

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from onward.compute.cache import digest, recall, remember
 from onward.compute.training import train
 from onward.core.types import Array, Image
-from onward.features.scene import STRIDE, SceneFeatures, encode_scene
+from onward.features.scene import RECIPE, STRIDE, SceneFeatures, encode_scene, standardised
 from onward.paths.compass import REFINE, fine_bin
 from onward.paths.cues import CUES, direction_cues
 from onward.paths.ground import GroundModel, centred, sometimes_any, travelled_loss
@@ -91,7 +92,10 @@ class EncodedView:
 
     @classmethod
     def of(cls, view: TurnedView, labels: Sequence[str], rng: np.random.Generator) -> "EncodedView":
-        features = encode_scene(view.pixels, 1.0)
+        key = digest(RECIPE, view.pixels)
+        if not (kept := recall(key)):
+            kept = {"map": encode_scene(view.pixels, 1.0).map.half().numpy()}
+            remember(key, kept)
         inside = view.inside[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
         column, row = (view.points // STRIDE).astype(int).T
         travelled = row * inside.shape[1] + column
@@ -100,8 +104,8 @@ class EncodedView:
         rows = rng.choice(len(travelled), PAIRS_PER_VIEW, p=rarity / rarity.sum())
         anywhere = rng.choice(np.union1d(np.flatnonzero(inside), travelled), PAIRS_PER_VIEW)
         return cls(
-            features.map.half(),
-            features.pixels,
+            torch.tensor(kept["map"]),
+            standardised(view.pixels),
             torch.from_numpy(np.c_[travelled[rows], anywhere]),
             torch.tensor([[labels.index(label)] for label in view.labels[rows]]),
             torch.from_numpy(fine_bin(view.headings[rows])),
