@@ -12,7 +12,7 @@ from onward.report.html.markup import camera_colours, svg_points
 from onward.stitching import Stitched
 
 RADIUS = 44  # of a camera's circle
-SPACING, MARGIN = 170, 112
+SPACING, MARGIN = 150, 112
 MOST_ARROWS = 400
 LONGEST_NAME = 11
 

@@ -27,7 +27,8 @@ class Flows:
 
     @property
     def busiest(self) -> int:
-        return max(count for count, _ in self.cells.values())
+        """The most journeys between two places that are shown by name."""
+        return max((n for places, (n, _) in self.cells.items() if None not in places), default=1)
 
     def total(self, side: int, place: str | None) -> int:
         """The journeys from a place (`side` 0) or to it (1)."""

@@ -16,7 +16,7 @@ from onward.stitching import Stitched
 from onward.stitching.sightings import ENTRY, EXIT
 
 MOST_TRACKS = 100_000
-MOST_CROP_BYTES = 15_000_000
+MOST_CROP_BYTES = 24_000_000
 
 
 def script_data(result: Stitched, pictures: bool) -> dict[str, Any]:

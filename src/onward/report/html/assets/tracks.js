@@ -62,7 +62,7 @@ function trackFigure(track, end) {
     "figcaption",
     "",
     element("b", "camera", data.cameras[camera]),
-    element("span", "", `${name}${recording} · ${time}`),
+    element("span", "", `${name}${recording} · ${time.replace(" ", "\u00a0")}`),
   );
   return coloured(element("figure", "track", frame, caption), track);
 }
