@@ -77,7 +77,7 @@ def _pictures(template: Template | None) -> TemplatePictures | None:
     from onward.matching.explanation import explain
 
     learned = explain(template.matcher)
-    matrix = next(iter(learned.templates.values())).astype(np.float32)
+    matrix: Array = next(iter(learned.templates.values())).astype(np.float32)
     if max(matrix.shape) > TEMPLATE_PX:
         matrix = cv2.resize(matrix, (TEMPLATE_PX, TEMPLATE_PX), interpolation=cv2.INTER_AREA)
     low, high = np.percentile(matrix, [1, 99.7])
