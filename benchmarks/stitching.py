@@ -4,20 +4,21 @@ python benchmarks/stitching.py identities DATA    (DATA holds kit/, pets/ and nl
 python benchmarks/stitching.py prediction DATA
 python benchmarks/stitching.py nlpr DATA
 python benchmarks/stitching.py market FOLDER/bounding_box_train
-python benchmarks/stitching.py next FOLDER        (renders two synthetic sites there)
+python benchmarks/stitching.py next DATA
 """
 
 import argparse
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import stitching_sets as sets
 
-from onward import read_site, stitch
-from onward.demo.render import render_site
-from onward.evaluation.stitching import evaluate_handoff, evaluate_stitching
+from onward import Site, stitch
+from onward.evaluation.simulated_network import simulate_network
+from onward.evaluation.stitching import TrackTruth, evaluate_handoff, evaluate_stitching
 from onward.stitching import Sightings
 from onward.stitching.journeys import steps
 from onward.stitching.looks import look_at
@@ -90,15 +91,20 @@ def market(crops):
         print(f"{links.sum()} links at {stated[links].mean():.2f}: {right[links].mean():.2f} right")
 
 
-def where_next(folder):
-    """Learn on one rendering, and ask about the journeys of another."""
-    sites = []
-    for seed in (0, 1):
-        rendered = render_site(folder / f"seed{seed}", seed=seed)
-        sites.append((read_site(rendered.site), rendered.truth))
-    network = stitch(sites[0][0]).network
-    for with_heading in (False, True):
-        print(f"heading given: {with_heading}", evaluate_handoff(network, *sites[1], with_heading))
+def where_next(data):
+    """Learn on some footage, and ask about the journeys of other footage."""
+    site, truth = sets.nlpr(data)
+    first, second = (
+        Site([replace(c, tracks=c.tracks[(c.tracks.frame < 12_000) == early]) for c in site])
+        for early in (True, False)
+    )
+    print("nlpr", evaluate_handoff(stitch(first).network, second, truth, with_heading=True))
+    taught, asked = (simulate_network(4, 300, 750, seed=seed) for seed in (0, 1))
+    tracks = open_source(asked.site).sightings
+    truth = TrackTruth("", tracks.camera, tracks.track, tracks.recording, asked.identity)
+    for name, embeddings in (("road", taught.embeddings), ("road, no appearance", None)):
+        network = stitch(taught.site, embeddings=embeddings).network
+        print(name, evaluate_handoff(network, asked.site, truth, with_heading=True))
 
 
 if __name__ == "__main__":

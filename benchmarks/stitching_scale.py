@@ -27,8 +27,9 @@ for tracks in args.tracks:
     seconds = time.perf_counter() - started
     peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     idf1 = track_identity_scores(road.identity, result.identity).idf1
+    linked = result.zone_links.select("from_camera", "to_camera").n_unique()
     print(
         f"{tracks} tracks: {seconds:.1f} s, peak {peak_gb:.2f} GB, IDF1 {idf1:.1%}, "
-        f"{len(result.zone_links)} links found of 98",
+        f"{linked} directed camera pairs linked (98 are true)",
         flush=True,
     )

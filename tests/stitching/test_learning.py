@@ -33,15 +33,17 @@ def test_the_same_seed_gives_the_same_result(road, stitched):
     assert stitch(road.site, embeddings=road.embeddings).identities.equals(stitched.identities)
 
 
-def test_cameras_that_share_no_traffic_get_no_link():
-    """Look-alikes can line up by chance, but seldom: each site has 36 links that it could find."""
-    found = 0
-    for seed in range(3):
-        apart = simulate_network(3, 300, 600, onward_share=1e-9, seed=seed)
-        result = stitch(apart.site, embeddings=apart.embeddings)
-        found += len(result.zone_links)
-        assert idf1(apart.identity, result) > 0.96
-    assert found <= 1
+def test_cameras_that_share_no_traffic_get_no_link(road):
+    other = simulate_network(2, 150, 900, dimensions=32, noise=0.5, layout=1, seed=2)
+    site = Site([*road.site, *(replace(camera, name=f"far{camera.name}") for camera in other.site)])
+    found = links(stitch(site, embeddings=np.r_[road.embeddings, other.embeddings]))
+    assert len(found) == 6
+    assert all(a.startswith("far") == b.startswith("far") for a, b in found)
+
+
+def test_few_look_alikes_are_joined_where_no_object_crosses():
+    apart = simulate_network(3, 300, 600, onward_share=1e-9)
+    assert idf1(apart.identity, stitch(apart.site, embeddings=apart.embeddings)) > 0.97
 
 
 def test_probabilities_say_how_often_links_are_right():

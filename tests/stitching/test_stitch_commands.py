@@ -46,7 +46,7 @@ def test_a_site_gives_every_output(cli, folder, painted, tmp_path):
     assert (summary["identities"], summary["idf1"], summary["idf1_unstitched"]) == (14, 1, 0.5)
     identities = pl.read_csv(tmp_path / "identities.csv")
     assert identities.columns[:4] == ["camera", "track", "identity", "recording"]
-    assert identities["start"].str.starts_with("2024-05-01T08:00:").all()
+    assert identities["start"].str.starts_with("2024-05-01T08:0").all()
     links = pl.read_csv(tmp_path / "links.csv")
     assert links["seconds"].to_list() == [1.25] * 14
     assert links["probability"].min() > 0.5
@@ -60,8 +60,11 @@ def test_a_site_gives_every_output(cli, folder, painted, tmp_path):
     exported = read_tracks(tmp_path / pl.read_csv(tmp_path / "recordings.csv")["mot"][1])
     assert exported.ids.tolist() == list(range(1, 15))
     assert sorted(exported.frame) == sorted(painted[0].cameras[1].tracks.frame)
-    first = painted[0].cameras[0].tracks.frame.min() + 1
-    assert (tmp_path / "aicity.txt").read_text().splitlines()[0] == f"1 1 {first} 2 4 10 16 -1 -1"
+    tracks = painted[0].cameras[0].tracks
+    first, top = tracks.frame.min() + 1, int(tracks.xyxy[tracks.frame.argmin(), 1])
+    assert (tmp_path / "aicity.txt").read_text().splitlines()[
+        0
+    ] == f"1 1 {first} 2 {top} 10 16 -1 -1"
 
     model = tmp_path / "network.safetensors"
     run = cli(

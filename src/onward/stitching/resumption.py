@@ -17,6 +17,7 @@ HORIZON_S = 20.0  # Longer absences are left to the camera's links to itself.
 ENTRIES_TRIED, ENTRIES_KEPT = 96, 4
 LARGEST_MISFIT = 150.0
 ROUTES_FOLLOWED = 8
+LEAVING_S = 1.2  # An object that would be out of the frame by then needs no route.
 DEGREES_OF_FREEDOM = 4.0
 PRIOR_BREAKS = 4.0
 
@@ -170,9 +171,8 @@ def _remembered(
         view, xy = memory.views[sightings.camera[track]], sightings.xy[track, EXIT]
         velocity, size = sightings.velocity[track, EXIT], sightings.size[track, EXIT]
         speed = np.hypot(*velocity)
-        leaving = np.any(
-            (xy + velocity / 2 < size / 2) | (xy + velocity / 2 + size / 2 > view.size_wh)
-        )
+        soon = xy + LEAVING_S * velocity
+        leaving = (soon < size / 2).any() or (soon + size / 2 > view.size_wh).any()
         if leaving or not speed > 0.2 * size:
             continue
         pair = np.arange(first, first + count)

@@ -32,7 +32,7 @@ from onward.stitching.zones import Zones
 
 DEFAULT_MAX_GAP_S = 300.0
 ADAPT_KEEP = 0.5
-REMEMBERED_TRACKS = 400  # of a camera; enough to show its routes
+REMEMBERED_TRACKS = 250  # of a camera; enough to show its routes
 
 
 def stitch(
