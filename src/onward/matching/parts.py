@@ -22,6 +22,8 @@ from onward.matching.options import SIDES, Side
 PARTS, BANDS, LOOKS = 16, GRID[0], 16
 _GUIDE = max(n for n, (family, _) in enumerate(GROUPS) if family == "dinov2")
 _PRIOR_PAIRS = 8  # The starting template counts as this many pairs.
+_BORNE_OUT_PAIRS, _ENOUGH_PAIRS = 40, 100  # Borne out, it counts for more, until there are enough.
+_LIKENESS = (0.4, 0.6)  # the cosines with it between which it comes to be borne out
 _ATTRACTION = 3.0  # of a part to cells that look like it
 _CONTRAST = 10.0  # with which a cell is given to its nearest look
 _SPARE_CELLS = 2.0  # A look that few cells have fades out, instead of being noisy.
@@ -57,7 +59,7 @@ class Parts:
         a, b = (functional.normalize(x - x.mean(0), dim=2) for x in guides)
         weights = torch.tensor(matches.weights, dtype=torch.float32)
         total = torch.einsum("nic,njc->ij", weights[:, None, None] * a, b).numpy()
-        template = (total + _PRIOR_PAIRS * start) / (float(weights.sum()) + _PRIOR_PAIRS)
+        template = _leaning(total, float(weights.sum()), start)
         places = _places(template.clip(1e-4), seed)
         units = [functional.normalize(x - x.mean((0, 1)), dim=2) for x in guides]
         typical = torch.tensor(places) @ torch.stack([x.mean(0) for x in units])
@@ -103,6 +105,15 @@ def plain_bands(grid: tuple[int, int]) -> Array:
     rows = np.arange(grid[0])
     near = np.exp(-((rows[:, None] - rows) ** 2) / 2)
     return np.kron(near, np.hanning(grid[1] + 2)[1:-1]).astype(np.float32)
+
+
+def _leaning(total: Array, pairs: float, start: Array) -> Array:
+    """The mean template, drawn towards `start`: the more so if few pairs bear that one out."""
+    found, expected = (np.square(x.clip(0)).ravel() for x in (total, start))
+    likeness = float(found @ expected / (np.linalg.norm(found) * np.linalg.norm(expected) + 1e-12))
+    borne_out = float(np.interp(likeness, _LIKENESS, (0, 1)))
+    prior = _PRIOR_PAIRS + _BORNE_OUT_PAIRS * borne_out * max(0, 1 - pairs / _ENOUGH_PAIRS)
+    return (total + prior * start) / (pairs + prior)
 
 
 def _places(template: Array, seed: int) -> Array:
