@@ -4,6 +4,8 @@ import numpy as np
 import PIL.Image
 import pytest
 
+from aerial.scenes import aerial_camera
+from onward.core.geometry import centres
 from onward.io.frames import open_frames
 from onward.io.video_writer import video_writer
 from onward.io.writers import write_mot
@@ -107,3 +109,19 @@ def test_a_plot_never_replaces_its_image(cli, model_file, frame):
         == 1
     )
     assert image.read_bytes() == before
+
+
+def test_the_bundled_model_follows_unseen_roads(cli, tmp_path):
+    errors = []
+    for seed in (1002, 1003):
+        camera = aerial_camera(seed)
+        PIL.Image.fromarray(camera.video[10]).save(tmp_path / "frame.png")
+        futures = [track.xyxy[track.frame >= 10] for track in camera.tracks if 10 in track.frame]
+        futures = [rows for rows in futures if np.hypot(*(rows[-1] - rows[0])[:2]) > 200]
+        boxes = [f"--box={x},{y},{right - x},{bottom - y}" for (x, y, right, bottom), *_ in futures]
+        done = cli("paths", "predict", tmp_path / "frame.png", *boxes, "--json")
+        for line, rows in zip(map(json.loads, done.out.splitlines()), futures, strict=True):
+            assert line["model"] == "bundled aerial-vehicles"
+            errors.append(path_error(np.array(line["paths"][0]["points"]), centres(rows)))
+    assert len(errors) > 5
+    assert np.median(errors) < 10

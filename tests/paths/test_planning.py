@@ -49,8 +49,9 @@ def test_walks_turn_with_their_lane():
     for angle in np.linspace(0, np.pi / 2, 60):
         column, row = np.rint([30 * np.sin(angle), 40 - 30 * np.cos(angle)]).astype(int)
         traffic[row - 1 : row + 1, column : column + 2] += COARSE * bump(COARSE_ANGLES, angle, 0.2)
-    ends = walks_from((10, 100), 0, traffic).points[:, -1]
-    assert (ends[:, 1] > 400).mean() > 0.6
+    [best, *_], _ = alternatives(walks_from((10, 100), 0, traffic), np.full(400, 1 / 400), 20, 10)
+    np.testing.assert_allclose(np.hypot(*(best - (10, 400)).T), 300, atol=15)
+    assert best[-1, 1] > 380
 
 
 @pytest.mark.parametrize(

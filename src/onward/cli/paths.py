@@ -1,5 +1,6 @@
 """`onward paths fit` and `onward paths predict`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -165,7 +166,7 @@ def _predictor(model: Path | None) -> "PathPredictor":
     return predictor
 
 
-def _refuse(mode: str, others: dict[str, object]) -> None:
+def _refuse(mode: str, others: Mapping[str, object]) -> None:
     for name, value in others.items():
         if value not in (None, "", []):
             raise OnwardError(f"{name} doesn't go with {mode}")

@@ -102,7 +102,8 @@ class Outlook:
         unit, area = self._view.unit, float(np.prod(self._size_wh))
         if not self._view.routes:
             usual = float(np.hypot(*self._size_wh)) / USUAL_UNITS_PER_DIAGONAL
-            unit = usual * 2 ** min(1, round(np.log2((box_unit(query.size_wh) or usual) / usual)))
+            own = float(box_unit(query.size_wh)) or usual
+            unit = usual * 2 ** min(1, round(np.log2(own / usual)))
         return max(unit, UNIT_PX * (area / np.clip(SEEN_SHARE * area, *SEEN_PIXELS)) ** 0.5)
 
     def _planner(self, unit: float, label: str) -> Planner:

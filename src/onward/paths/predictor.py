@@ -66,8 +66,8 @@ class PathPredictor:
         earlier = init if init is None or isinstance(init, PathPredictor) else cls.load(init)
         if earlier and earlier.method != method:
             raise OnwardError(f"{earlier.source}: its method is {earlier.method}, not {method}")
-        learner = _method(method)
-        return cls(method, learner.fit(read_site(site), options, earlier and earlier.fitted))
+        learner, known = _method(method), earlier.fitted if earlier else None
+        return cls(method, learner.fit(read_site(site), options, known))
 
     @classmethod
     def load(cls, path: FilePath) -> "PathPredictor":

@@ -65,9 +65,9 @@ def plot_predictions(
     if len(predictions) == 1:
         for path in [path for path in predictions[0].paths if path.probability >= 0.05]:
             label = {"facecolor": "white", "alpha": 0.85, "pad": 1, "linewidth": 0}
-            at = path.points[len(path.points) * 4 // 5]
+            x, y = path.points[len(path.points) * 4 // 5]
             paths.text(
-                *at, f"{path.probability:.0%}", fontsize=8, bbox=label, zorder=6, clip_on=True
+                x, y, f"{path.probability:.0%}", fontsize=8, bbox=label, zorder=6, clip_on=True
             )
     return figure
 
