@@ -151,7 +151,7 @@ def evaluate_handoff(
     marks, timely = [], []
     for row in rows[~sightings.cut[rows, EXIT]].tolist():
         (camera, track), after = tracks[row], following.get(row)
-        outcome = None if after is None else (sightings.camera[after], zone[after, ENTRY])
+        outcome = None if after is None else (str(sightings.camera[after]), str(zone[after, ENTRY]))
         if outcome and outcome[0] == camera.name:
             continue
         middle = len(track) // 2
@@ -186,8 +186,10 @@ def evaluate_handoff(
                 timely.append(place.seconds[0] <= wait <= place.seconds[-1])
     if not marks:
         raise OnwardError("no track of the truth leaves its camera")
-    *shares, stated = np.mean(marks, axis=0).tolist()
-    return HandoffScores(len(marks), *shares, float(np.mean(timely or [0])), stated)
+    left, seen, arrived, guessed, stated = np.mean(marks, axis=0).tolist()
+    return HandoffScores(
+        len(marks), left, seen, arrived, guessed, float(np.mean(timely or [0])), stated
+    )
 
 
 def _likeliest_camera(chances: Mapping[tuple[str, str], float]) -> str | None:

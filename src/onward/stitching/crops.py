@@ -37,7 +37,7 @@ def chosen_rows(camera: Camera, size_wh: tuple[int, int]) -> list[Array]:
     """For each track, the rows to crop: the clearest of each stretch near either end."""
     tracks = camera.tracks
     seen = _clipped(tracks.xyxy, size_wh)
-    usable = (sizes(seen) >= LEAST_SIDE_PX).all(1)
+    usable = sizes(seen).min(1) >= LEAST_SIDE_PX
     # Trackers clip boxes to the frame, so one that touches the edge may show half an object.
     whole = np.where(((seen[:, :2] > 0) & (seen[:, 2:] < size_wh)).all(1), 1, 0.4)
     area = sizes(seen).prod(1)

@@ -91,7 +91,11 @@ def where_next(
     usual = left[own] @ classes + 1e-9
     typical = [seconds for *_, seconds in routes] or [0.0]
     weights = USUAL_EXITS_WEIGHT * usual / usual.sum() / len(typical)
-    ways = [(zone, classes, w, t) for zone, w in zip(own, weights, strict=True) for t in typical]
+    ways = [
+        (zone, classes, w, t)
+        for zone, w in zip(own.tolist(), weights, strict=True)
+        for t in typical
+    ]
     for zone, name, weight, seconds in routes:
         its = family_slots(np.array([family(name)]), gates.families)[0]
         ways.append((zone, classes if slot else np.eye(left.shape[1])[its], weight, seconds))
@@ -146,7 +150,7 @@ def _query(
     if image is not None:
         height, width = image.shape[:2]
         scale = np.divide(size_wh, (width, height))
-        if not np.isclose(*scale, rtol=0.02):
+        if not np.isclose(scale[0], scale[1], rtol=0.02):
             own = "×".join(map(str, size_wh))
             raise OnwardError(f"the frame is {width}×{height}, but camera {camera!r} films {own}")
         query = replace(query, xyxy=query.xyxy * np.tile(scale, 2))

@@ -70,7 +70,7 @@ class Looks:
 
     @cached_property
     def known(self) -> Array:
-        return self.vectors.any((1, 2))
+        return np.asarray(self.vectors.any((1, 2)))
 
     def after(self, earlier: Array) -> "Looks":
         """With rows added at the end for earlier tracks, of which only vectors were kept."""

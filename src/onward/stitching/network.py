@@ -132,7 +132,9 @@ class Network:
             Gates(zones, settings["families"], arrays["heading"], arrays["mean"], arrays["spread"]),
             {name: offset for name, _, offset in settings["cameras"]},
             learned,
-            lens and Lens(lens.settings["recipe"], parts["reduction"].arrays, lens.arrays["basis"]),
+            Lens(lens.settings["recipe"], parts["reduction"].arrays, lens.arrays["basis"])
+            if lens
+            else None,
             SiteMemory.from_stored(parts["memory"]) if "memory" in parts else None,
             Roster(arrays["keys"], arrays["identities"], latest, arrays["vectors"]),
         )

@@ -1,7 +1,6 @@
 """`stitch`: from a site's tracks to its journeys."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from typing import get_args
@@ -167,9 +166,7 @@ def _after(
     )
 
 
-def _offsets(
-    sightings: Sightings, gates: Gates, looks: Looks, max_gap: float
-) -> Mapping[str, float]:
+def _offsets(sightings: Sightings, gates: Gates, looks: Looks, max_gap: float) -> dict[str, float]:
     """Without positions nothing tells an exit from an entry, and the order of cameras is free."""
     if np.isnan(sightings.size).all():
         return {}

@@ -71,7 +71,7 @@ def fit_templates(
         b = looks.described[looks.rows[chosen.later, ENTRY]]
         site = templates.get(WHOLE_SITE)
         matcher = Matcher.fit(
-            a, b, method=method, borrow=site and site.matcher, quick=True, seed=seed
+            a, b, method=method, borrow=site.matcher if site else None, quick=True, seed=seed
         )
         earlier, later = (rng.choice(x[rows], NULL_PAIRS) for x in (matches.earlier, matches.later))
         apart = journey[earlier] != journey[later]
