@@ -92,7 +92,7 @@ def _steps(stride: int) -> tuple[int, ...]:
 @njit(inline="always")
 def _bucket(key: np.int64, floor: int) -> np.uint64:
     """By the highest digit in which `key` differs from `floor`, and its value there."""
-    zeros = leading_zeros((key ^ floor) | 1)  # type: ignore[call-arg]
+    zeros: int = leading_zeros((key ^ floor) | 1)  # type: ignore[call-arg]
     place = _index(63 - zeros) // _index(_DIGIT_BITS)
     digit = (_index(key) >> place * _index(_DIGIT_BITS)) & _index(_DIGITS - 1)
     return place * _index(_DIGITS) + digit
