@@ -41,9 +41,12 @@ def test_cameras_that_share_no_traffic_get_no_link(road):
     assert all(a.startswith("far") == b.startswith("far") for a, b in found)
 
 
-def test_few_look_alikes_are_joined_where_no_object_crosses():
-    apart = simulate_network(3, 300, 600, onward_share=1e-9)
-    assert idf1(apart.identity, stitch(apart.site, embeddings=apart.embeddings)) > 0.97
+@pytest.mark.parametrize("seed", range(3))
+def test_look_alikes_make_no_link_where_no_object_crosses(seed):
+    apart = simulate_network(3, 300, 600, onward_share=1e-9, seed=seed)
+    result = stitch(apart.site, embeddings=apart.embeddings)
+    assert links(result) == {}
+    assert idf1(apart.identity, result) > 0.99
 
 
 def test_probabilities_say_how_often_links_are_right():

@@ -35,7 +35,7 @@ BLURS = np.array([1.3, 2, 3, 4.5])  # in bins
 WIDE_BLUR, WIDE_SHARE = 14, 0.1  # for objects that stop on the way
 UNSEEN_LINKS = 2.0  # prior count, for each exit, of objects that take a link not seen yet
 OVERLAP_PRIOR = 0.1
-LEAST_GAIN = 0.5  # log likelihood that a link must add, beyond the log of the links tried
+LEAST_GAIN = 4.0  # log likelihood that a link must add, beyond the log of the links tried
 # Before any evidence: the correlation of each trait across a link, and of speed with travel time.
 PRIOR_CORRELATIONS = np.array([0.4, 0.3, 0.3, -0.2])
 PRIOR_PAIRS = 4.0
