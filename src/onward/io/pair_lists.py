@@ -109,7 +109,7 @@ def _from_table(source: FilePath) -> Pairs:
     nodes = nodes.reshape(2, -1)
     links = coo_array((np.ones(same.sum()), tuple(nodes[:, same])), (len(files), len(files)))
     identities = connected_components(links, directed=False)[1][nodes.T]
-    for row in np.flatnonzero(~same & (identities[:, 0] == identities[:, 1])):
+    for row in np.flatnonzero(~same & (identities[:, 0] == identities[:, 1])).tolist():
         raise OnwardError(f"{table.place(row)}: marked as different, but matches join these crops")
     return Pairs(a, b, identities)
 

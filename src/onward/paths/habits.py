@@ -31,7 +31,7 @@ def _stops(view: View, weights: Array, shape: tuple[int, ...]) -> Array:
     margin = BORDER_UNITS * view.unit
     lasts = np.array([route.points[-1] for route in view.routes])
     mid_scene = ((lasts > margin) & (lasts < np.subtract(view.size_wh, margin))).all(1)
-    ended = (mid_scene & [route.ended for route in view.routes])[view.route_of]
+    ended = (np.array([route.ended for route in view.routes]) & mid_scene)[view.route_of]
     going_on = ~ended | (view.steps_left > ENDING_UNITS / STEP_UNITS)
     ends = _spread(view, weights * ended * (view.steps_left == 0), shape, STOP_DIRECTION_BLUR)
     passes = _spread(view, weights * going_on, shape, STOP_DIRECTION_BLUR)

@@ -33,8 +33,8 @@ def _drawn(image: Image, marked: list[Marked], caption: str) -> Image:
             points = np.r_[[centre], path.points[passed + 1 :]].round().astype(np.int32)
             colour = [255 * channel for channel in to_rgb(OTHER if rank else BEST)]
             cv2.polylines(image, [points], False, colour, thickness + (not rank), cv2.LINE_AA)
-    for colour, weight in (([0, 0, 0], 3), ([255, 255, 255], 1)):
+    for grey, weight in ((0, 3), (255, 1)):
         cv2.putText(
-            image, caption, (8, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, weight, cv2.LINE_AA
+            image, caption, (8, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.5, [grey] * 3, weight, cv2.LINE_AA
         )
     return image
