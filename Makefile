@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/installed
 	$(BIN)/onward demo -o onward-demo
 
 test: .venv/installed
 	$(BIN)/pytest -q
+
+bench: .venv/installed
+	$(BIN)/python benchmarks/speed.py build/bench
 
 lint: .venv/installed
 	$(BIN)/ruff check .

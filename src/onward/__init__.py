@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from onward.compute.cluster import on_cluster as on_cluster
+    from onward.compute.devices import on_device as on_device
     from onward.core.errors import OnwardError as OnwardError
     from onward.core.site import Camera as Camera
     from onward.core.site import Site as Site
@@ -32,6 +34,8 @@ _HOMES = {
     "Tracks": "core.tracks",
     "init_site": "io.discovery",
     "inspect": "io.inspection",
+    "on_cluster": "compute.cluster",
+    "on_device": "compute.devices",
     "read_site": "io.site_file",
     "read_tracks": "io.track_files",
     "stitch": "stitching",

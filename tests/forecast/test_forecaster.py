@@ -209,3 +209,8 @@ def test_frames_may_be_a_list(forecaster, fork):
     site = approaching(fork, range(20))
     listed = Site([replace(camera, video=[camera.video] * 20) for camera in site])
     assert (forecaster.predict(listed)[0].points == forecaster.predict(site)[0].points).all()
+
+
+def test_it_trains_on_a_gpu(fork, trained_on_gpu):
+    Forecaster.fit(Site([fork.camera(6)]), BRIEF)
+    assert trained_on_gpu == ["Network"]

@@ -10,7 +10,7 @@ from safetensors.numpy import save
 
 from onward.compute.cache import cache_entries, digest, recall, remember
 
-ARRAYS = {"a": np.arange(1000.0)}
+ARRAY = np.arange(1000.0)
 
 
 @pytest.fixture
@@ -28,8 +28,8 @@ def test_any_change_of_input_changes_the_key():
 
 def test_a_damaged_entry_is_a_miss(folder):
     assert recall("k") is None
-    remember("k", ARRAYS)
-    np.testing.assert_array_equal(recall("k")["a"], ARRAYS["a"])
+    remember("k", ARRAY)
+    np.testing.assert_array_equal(recall("k"), ARRAY)
     [entry] = cache_entries()
     content = entry.read_bytes()
     for damaged in (b"", content[:-8], content[:-1] + b"\1"):
@@ -40,7 +40,7 @@ def test_a_damaged_entry_is_a_miss(folder):
 def test_the_least_recently_used_go_when_it_is_full(folder, monkeypatch):
     monkeypatch.setenv("ONWARD_CACHE_GB", "0.00005")
     for number in range(20):
-        remember(str(number), ARRAYS)
+        remember(str(number), ARRAY)
         os.utime(next(folder.glob(f"{number}.*")), (number, number))
         assert recall("0") is not None
         assert sum(status.st_size for status in cache_entries().values()) <= 50_000
@@ -50,15 +50,15 @@ def test_the_least_recently_used_go_when_it_is_full(folder, monkeypatch):
 
 def test_an_unwritable_cache_warns_once_and_work_goes_on(write, monkeypatch, caplog):
     monkeypatch.setenv("ONWARD_CACHE", str(write("file", "x") / "cache"))
-    remember("a", ARRAYS)
-    remember("b", ARRAYS)
+    remember("a", ARRAY)
+    remember("b", ARRAY)
     assert recall("a") is None
     assert caplog.text.count("without the cache") == 1
 
 
 def test_clearing_deletes_only_onwards_files(folder, write, cli):
     mine = write("notes.txt", "mine")
-    remember("k", ARRAYS)
+    remember("k", ARRAY)
     assert json.loads(cli("cache", "--json").out)["entries"] == 1
     assert "0 entries" in cli("cache", "--clear").out
     assert list(folder.iterdir()) == [mine]
@@ -76,5 +76,5 @@ def test_a_failed_download_says_how_to_use_a_folder(monkeypatch, refusal, write,
     assert "ONWARD_BACKBONES=FOLDER" in refusal(backbone_weights, "maker/net")
     monkeypatch.setenv("ONWARD_BACKBONES", str(tmp_path))
     assert "maker/net/model.safetensors" in refusal(backbone_weights, "maker/net")
-    write("maker/net/model.safetensors", save(ARRAYS))
-    assert backbone_weights("maker/net")["a"].tolist() == ARRAYS["a"].tolist()
+    write("maker/net/model.safetensors", save({"a": ARRAY}))
+    assert backbone_weights("maker/net")["a"].tolist() == ARRAY.tolist()

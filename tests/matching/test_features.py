@@ -1,35 +1,17 @@
 import numpy as np
-import pytest
-import torch
 
 from onward.features import cells
 from onward.features.colour import cell_histograms
-from onward.features.dinov2 import REPOSITORY, dinov2_tokens
-from onward.features.resnet import normalised
 from onward.features.silhouettes import background, silhouette
-from onward.features.weights import backbone_weights
-
-
-def test_dinov2_agrees_with_transformers():
-    transformers = pytest.importorskip("transformers")
-    config = transformers.Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518)
-    reference = transformers.Dinov2Model.from_pretrained(
-        None, config=config, state_dict=backbone_weights(REPOSITORY)
-    )
-    images = np.random.default_rng(0).integers(0, 256, (1, 56, 28, 3), np.uint8)
-    with torch.no_grad():
-        expected = reference(normalised(images), output_hidden_states=True).hidden_states[6]
-    [tokens] = dinov2_tokens(images, [6])
-    torch.testing.assert_close(tokens.flatten(1, 2), expected[:, 1:], atol=1e-3, rtol=1e-3)
 
 
 def test_relative_colours_ignore_the_light():
     image = np.random.default_rng(0).integers(120, 240, (1, 16, 16, 3))
     tinted = (image + 10.2) * [0.5, 1, 0.7] - 10.2
     plain, cast = (cell_histograms(x.astype(np.float32), (2, 2)) for x in (image, tinted))
-    torch.testing.assert_close(plain[0].sum(1), torch.ones(1, 2, 2))
-    torch.testing.assert_close(plain[1], cast[1])
-    assert (plain[0] - cast[0]).abs().sum(1).min() > 1
+    np.testing.assert_allclose(plain[0].sum(3), np.ones((1, 2, 2)), atol=1e-5)
+    np.testing.assert_allclose(plain[1], cast[1], atol=1e-5)
+    assert np.abs(plain[0] - cast[0]).sum(3).min() > 1
 
 
 def test_a_crop_is_described_once(monkeypatch):

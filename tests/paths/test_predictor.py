@@ -167,3 +167,8 @@ def test_a_stored_model_still_gives_the_same_answer(new_bend):
         found = PathPredictor.load(stored / "bend.paths").predict(image, box, camera=camera)
         expected = np.loadtxt(stored / f"{camera or 'new'}.csv", delimiter=",")
         assert path_error(found.paths[0].points, expected) < 3
+
+
+def test_every_network_trains_on_a_gpu(bend, trained_on_gpu):
+    PathPredictor.fit(Site([bend.camera("bend")]), effort=0.02)
+    assert trained_on_gpu == ["GroundModel", "SceneModel", "ModuleList", "ParameterList"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from onward import OnwardError
+from onward import OnwardError, on_device
 from onward.core.geometry import direction, unit_vectors, wrap
 from onward.paths import PathPredictor
 from onward.paths.method import FitOptions
@@ -21,7 +21,8 @@ MIDDLE = Query.of((95, 45, 20, 20))  # cell (10, 5), with a diagonal of 2.8 cell
 
 @pytest.fixture(scope="module")
 def fitted(street_site):
-    return PathPredictor.fit(street_site, "huang2016", effort=0.1, device="cpu")
+    with on_device("cpu"):
+        return PathPredictor.fit(street_site, "huang2016", effort=0.1)
 
 
 def test_cost_falls_as_reward_rises():
@@ -74,7 +75,7 @@ def test_a_heading_turns_with_its_picture(way):
     assert turned[0] == pytest.approx(np.arctan2(y, x))
 
 
-def test_the_published_preset_has_alexnets_sizes_and_trains():
+def test_the_published_preset_has_alexnets_sizes_and_trains(pretend_gpu):
     assert (choose_preset(None, True), choose_preset(None, False)) == (PUBLISHED, SMALL)
     matching, orientation = (
         replace(schedule, steps=1, batch=8)
@@ -84,8 +85,7 @@ def test_the_published_preset_has_alexnets_sizes_and_trains():
     pictures = rng.integers(0, 255, (6, 80, 80, 3), np.uint8)
     preset = replace(PUBLISHED, matching=replace(matching, batch=1), orientation=orientation)
     lessons = learning.Lessons(preset, 80, 30, [pictures[0]], [1.0], [pictures])
-    # The meta device has shapes but no numbers, and refuses tensors left on the CPU, as a GPU does.
-    arguments = lessons, FitOptions(), torch.device("meta"), rng
+    arguments = lessons, FitOptions(), rng
     network = learning.fit_matching(*arguments)
     for tower in (network.object, network.scene, learning.fit_orientation(*arguments).tower):
         assert sum(weights.numel() for weights in tower[:20].parameters()) == 56_868_224
@@ -138,7 +138,6 @@ def test_rewards_only_from_the_command_line(cli, site_file, tmp_path):
     ("method", "options", "cause"),
     [
         ("huang2016", {"preset": "huge"}, "no preset is named 'huge'"),
-        ("huang2016", {"device": "tpu"}, "no device 'tpu'"),
         ("patches", {"preset": "small"}, "for huang2016, not patches"),
     ],
 )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from onward.cli.options import AsJson, NoPictures, Seed, print_json, tell
+from onward.cli.options import AsJson, Device, NoPictures, Seed, print_json, tell
 
 if TYPE_CHECKING:
     from onward.demo.pipeline import DemoResult
@@ -22,6 +22,7 @@ def demo(
     no_pictures: NoPictures = False,
     seed: Seed = 0,
     as_json: AsJson = False,
+    device: Device = "auto",
 ) -> None:
     """Film a synthetic site, predict paths and stitch journeys on it, and score both.
 

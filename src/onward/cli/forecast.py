@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from onward.cli.options import AsJson, NewModel, Seed, SiteFile, print_json, tell
+from onward.cli.options import AsJson, Device, NewModel, Seed, SiteFile, print_json, tell
 from onward.core.errors import OnwardError
 
 app = typer.Typer(no_args_is_help=True, help="Timed futures from each track's history.")
@@ -43,6 +43,7 @@ def fit(
     ] = None,
     effort: Annotated[float, typer.Option(help="Multiplies the length of training.")] = 1.0,
     seed: Seed = 0,
+    device: Device = "auto",
 ) -> None:
     """Learn how objects move at a site.
 
@@ -74,6 +75,7 @@ def predict(
     plot: Annotated[
         Path | None, typer.Option(help="Also draw each recording's latest forecasts.")
     ] = None,
+    device: Device = "auto",
 ) -> None:
     """Forecast from each track's last frame.
 
@@ -124,6 +126,7 @@ def evaluate(
     samples: Samples = 20,
     seed: Seed = 0,
     as_json: AsJson = False,
+    device: Device = "auto",
 ) -> None:
     """Score forecasts against where tracks went, beside constant velocity.
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from onward.cli import match_options as given
-from onward.cli.options import AsJson, NewModel, Seed, print_json, tell
+from onward.cli.options import AsJson, Device, NewModel, Seed, print_json, tell
 
 if TYPE_CHECKING:
     from onward.io.crop_lists import Track
@@ -38,6 +38,7 @@ def fit(
     parts: given.Parts = None,
     templates: given.Templates = None,
     seed: Seed = 0,
+    device: Device = "auto",
 ) -> None:
     """Learn how objects look from one camera and from another, from pairs of crops."""
     from onward.matching import Matcher, Odds
@@ -68,6 +69,7 @@ def update(
     cameras: given.Cameras = None,
     embeddings: given.Embeddings = None,
     seed: Seed = 0,
+    device: Device = "auto",
 ) -> None:
     """Add pairs to a fitted model. The earlier crops are not needed."""
     from onward.matching import Matcher
@@ -90,6 +92,7 @@ def score(
     costs: given.Costs = None,
     embedder: given.EmbedderFile = None,
     embeddings: given.Embeddings = None,
+    device: Device = "auto",
 ) -> None:
     """Write a score, a probability and a decision for every pair of a crop from A and from B."""
     from onward.io.crop_lists import files_of, read_crops, with_embeddings
@@ -132,6 +135,7 @@ def explain(
     cameras: given.Cameras = None,
     embeddings: given.Embeddings = None,
     as_json: AsJson = False,
+    device: Device = "auto",
 ) -> None:
     """Draw a matcher's templates and parts, and which parts of one pair agreed."""
     from onward.io.crop_lists import Crop, with_embeddings
@@ -184,6 +188,7 @@ def evaluate(
     templates: given.Templates = None,
     seed: Seed = 0,
     as_json: AsJson = False,
+    device: Device = "auto",
 ) -> None:
     """Compare methods: fit on a random half of the objects, rank the other half, and repeat."""
     from onward.evaluation.matching import CHOICES, evaluate_matchers

@@ -17,6 +17,22 @@ NoPictures = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
 
+def _use_device(context: typer.Context, name: str) -> None:
+    from onward.compute.devices import on_device
+
+    if not context.resilient_parsing:
+        context.with_resource(on_device(name))
+
+
+# The callback puts the choice into effect for the whole command.
+Device = Annotated[
+    str,
+    typer.Option(
+        metavar="auto|cpu|cuda|mps", callback=_use_device, help="auto uses a GPU if there is one."
+    ),
+]
+
+
 def print_json(record: Any) -> None:
     typer.echo(json.dumps(record, allow_nan=False))
 

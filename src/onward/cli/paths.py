@@ -8,6 +8,7 @@ import typer
 
 from onward.cli.options import (
     AsJson,
+    Device,
     NewModel,
     Seed,
     SiteFile,
@@ -40,7 +41,7 @@ def fit(
     rewards_only: Annotated[
         bool, typer.Option("--rewards-only", help="For huang2016: no Orientation Network.")
     ] = False,
-    device: Annotated[str | None, typer.Option(help="For huang2016: cpu, cuda or mps.")] = None,
+    device: Device = "auto",
 ) -> None:
     """Learn where a site's objects go, from its frames and tracks."""
     from onward.io.output import check_output
@@ -57,7 +58,6 @@ def fit(
         seed=seed,
         preset=preset,
         rewards_only=rewards_only,
-        device=device,
     ).save(output)
     tell(f"Wrote {output}, fitted on {', '.join(recordings.names)}.")
 
@@ -87,6 +87,7 @@ def predict(
     top: Annotated[int | None, typer.Option(help="The most paths: 10, or 3 in a video.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw reward, heading and paths.")] = None,
     as_json: AsJson = False,
+    device: Device = "auto",
 ) -> None:
     """Predict paths for boxes in a frame, for a table of queries, or all through a video."""
     from onward.io.output import check_output, write_json_lines

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from onward.cli.options import AsJson, Seed, print_json, tell
+from onward.cli.options import AsJson, Device, Seed, print_json, tell
 
 if TYPE_CHECKING:
     from onward.evaluation.path_samples import PathSample
@@ -63,6 +63,7 @@ def evaluate(
     plot: Annotated[Path | None, typer.Option(help="Draw some samples side by side.")] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
+    device: Device = "auto",
 ) -> None:
     """Compare methods by modified Hausdorff distance, beside a straight line and the nearest track.
 

@@ -1,5 +1,6 @@
 """`onward stitch` and `onward next`."""
 
+from contextlib import nullcontext
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from onward.cli.options import AsJson, NoPictures, Seed, parse_box, print_json, tell
+from onward.cli.options import AsJson, Device, NoPictures, Seed, parse_box, print_json, tell
 
 SHOWN = 8
 
@@ -46,12 +47,17 @@ def stitch(
     no_pictures: NoPictures = False,
     seed: Seed = 0,
     as_json: AsJson = False,
+    device: Device = "auto",
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to spread work over.")
+    ] = None,
 ) -> None:
     """Join a site's tracks into journeys, with no labels, zones or threshold.
 
     Example: onward stitch site.toml -o journeys
     """
     from onward import stitching
+    from onward.compute.cluster import on_cluster
     from onward.evaluation.stitching import evaluate_stitching, read_truth
     from onward.io.output import check_output
     from onward.report.html import REPORT_NAME, write_report
@@ -62,15 +68,16 @@ def stitch(
     for name in ("identities.csv", MODEL_NAME, REPORT_NAME):
         check_output(output / name, [source, known, model, truth])
     true = read_truth(truth) if truth else None
-    result = stitching.stitch(
-        source,
-        max_gap=max_gap,
-        method=method.value if method else None,
-        known=known,
-        model=model,
-        adapt=adapt,
-        seed=seed,
-    )
+    with on_cluster(scheduler) if scheduler else nullcontext():
+        result = stitching.stitch(
+            source,
+            max_gap=max_gap,
+            method=method.value if method else None,
+            known=known,
+            model=model,
+            adapt=adapt,
+            seed=seed,
+        )
     result.save(output, interval)
     write_report(result, output / REPORT_NAME, pictures=not no_pictures)
     tell(f"Wrote {output}. Open {output / REPORT_NAME} to see the journeys.")
@@ -132,6 +139,7 @@ def where_next(
         Path | None, typer.Option(help="A `paths fit` model, to read the heading from the frame.")
     ] = None,
     as_json: AsJson = False,
+    device: Device = "auto",
 ) -> None:
     """Say by which exit an object should leave, and where and when it should appear next.
 

@@ -1,1 +1,1 @@
-"""The feature cache and the training loop."""
+"""Devices, the cluster, the feature cache and the training loop."""

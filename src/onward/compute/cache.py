@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,7 +47,14 @@ def digest(*parts: str | Array) -> str:
     return hasher.hexdigest()
 
 
-def recall(key: str) -> dict[str, Array] | None:
+def remembered(key: str, compute: Callable[[], Array]) -> Array:
+    """The array kept under `key`, which is computed and kept if it isn't there."""
+    if (array := recall(key)) is None:
+        remember(key, array := compute())
+    return array
+
+
+def recall(key: str) -> Array | None:
     """What was remembered under `key`, or None if that is absent or damaged."""
     entry = cache_folder() / f"{key}{SUFFIX}"
     try:
@@ -58,13 +66,13 @@ def recall(key: str) -> dict[str, Array] | None:
         return None
     with suppress(OSError):
         os.utime(entry)  # The least recently used entries go first.
-    return load(content)
+    return load(content)["array"]
 
 
-def remember(key: str, arrays: dict[str, Array]) -> None:
-    """Keep `arrays` if there is room. A cache that can't be written doesn't stop the job."""
+def remember(key: str, array: Array) -> None:
+    """Keep `array` if there is room. A cache that can't be written doesn't stop the job."""
     folder, limit = cache_folder(), cache_limit()
-    content = save({name: np.asarray(array, order="C") for name, array in arrays.items()})
+    content = save({"array": np.asarray(array, order="C")})
     size = len(content) + 4
     if size > limit or folder in _unwritable:
         return

@@ -1,14 +1,39 @@
-"""Where a network runs."""
+"""Where networks are trained and features computed."""
 
-import torch
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
 
 from onward.core.errors import OnwardError
 
+_asked: ContextVar[str] = ContextVar("device", default="auto")
 
-def choose_device(name: str = "auto") -> torch.device:
-    """`name` is cpu, cuda or mps; auto takes a GPU if there is one."""
-    usable = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
-    choices = [device for device, found in usable.items() if found]
-    if name not in ("auto", *choices):
-        raise OnwardError(f"there is no device {name!r} here; use auto, {' or '.join(choices)}")
-    return torch.device(choices[0] if name == "auto" else name)
+
+@contextmanager
+def on_device(name: str) -> Iterator[None]:
+    """Compute on "cpu", "cuda" or "mps" within the block. The default, "auto", prefers a GPU."""
+    if name not in ("auto", "cpu") and name not in _usable():
+        raise OnwardError(f"there is no device {name!r} here; use auto or {' or '.join(_usable())}")
+    token = _asked.set(name)
+    try:
+        yield
+    finally:
+        _asked.reset(token)
+
+
+def asked_device() -> str:
+    return _asked.get()
+
+
+def device() -> str:
+    """The device in use, as torch names it."""
+    return _usable()[0] if _asked.get() == "auto" else _asked.get()
+
+
+@cache
+def _usable() -> list[str]:
+    import torch
+
+    found = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    return [name for name, usable in found.items() if usable]

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
+from onward.compute.devices import device
 from onward.core.progress import progress
 from onward.core.types import Array
 
@@ -29,8 +30,11 @@ def train(
 ) -> None:
     """Minimise `batch_loss()`, which draws its own batch, by AdamW with warm-up and decay.
 
-    A `solver` takes AdamW's place, and runs as it is: at its own rate, with no clipping.
+    The network is on the device meanwhile, so the batch must be `placed` there. A `solver` takes
+    AdamW's place, and runs as it is: at its own rate, with no clipping.
     """
+    home = next(network.parameters()).device
+    network.to(device())
     optimiser = solver or torch.optim.AdamW(
         network.parameters(), learning_rate, weight_decay=weight_decay, fused=True
     )
@@ -46,7 +50,11 @@ def train(
             nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         optimiser.step()
         schedule.step()
-    network.eval()
+    network.to(home).eval()
+
+
+def placed(*tensors: Tensor) -> list[Tensor]:
+    return [tensor.to(device()) for tensor in tensors]
 
 
 def weights_of(network: nn.Module) -> dict[str, Array]:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 import PIL.Image
-import torch
-from torch.nn import functional
 
 from onward.compute.cache import digest, recall, remember
 from onward.core.types import Array, Image
+from onward.features.backbone import arithmetic
 from onward.features.colour import HISTOGRAM_BINS, cell_histograms
 from onward.features.dinov2 import PATCH, WIDTH, dinov2_tokens
-from onward.features.resnet import STAGE_CHANNELS, resnet_stages
+from onward.features.resnet import STAGE_CHANNELS, cell_means, resnet_stages
+from onward.io.threads import free_threads, map_ahead
 
 RECIPE = "cells-1"  # Models and the cache rely on this name: other features need another.
 GRID = (12, 5)
@@ -33,17 +33,19 @@ def resized(image: Array, shape: tuple[int, int]) -> Array:
 
 def cell_features(images: Sequence[Image]) -> Array:
     """(N, cells, channels) int8 features of a small batch of crops of any size and shape."""
-    keys = [digest(RECIPE, image) for image in images]
-    known = [recall(key) for key in keys]
-    fresh = [image for image, found in zip(images, known, strict=True) if found is None]
-    computed = iter(_computed(fresh) if fresh else ())
-    features = []
-    for key, found in zip(keys, known, strict=True):
-        if found is None:
-            found = {"cells": next(computed)}
-            remember(key, found)
-        features.append(found["cells"])
-    return np.stack(features)
+    share = -(-len(images) // free_threads())
+    parts = [images[start : start + share] for start in range(0, len(images), share)]
+    return np.concatenate(list(map_ahead(_remembered, parts)))
+
+
+def _remembered(images: Sequence[Image]) -> Array:
+    keys = [digest(RECIPE, arithmetic(), image) for image in images]
+    features = {key: recall(key) for key in keys}
+    fresh = {key: image for key, image in zip(keys, images, strict=True) if features[key] is None}
+    for key, cells in zip(fresh, _computed([*fresh.values()]) if fresh else (), strict=True):
+        features[key] = cells
+        remember(key, cells)
+    return np.array([features[key] for key in keys])
 
 
 def _computed(images: Sequence[Image]) -> Array:
@@ -51,12 +53,10 @@ def _computed(images: Sequence[Image]) -> Array:
         return np.stack([resized(i, (GRID[0] * cell_px, GRID[1] * cell_px)) for i in images])
 
     # Each group is scaled to fill a byte. Roots keep a few strong responses from dominating.
-    tokens = dinov2_tokens(batch(PATCH), _BLOCKS)
-    stages = resnet_stages(batch(16), _STAGES)
     maps = [
-        *(12 * functional.layer_norm(x, (WIDTH,)).permute(0, 3, 1, 2) for x in tokens),
-        *(40 * functional.adaptive_avg_pool2d(x, GRID).sqrt() for x in stages),
-        *(127 * x.sqrt() for x in cell_histograms(batch(8), GRID)),
+        *(12 * x for x in dinov2_tokens(batch(PATCH), _BLOCKS)),
+        *(40 * np.sqrt(cell_means(x, GRID)) for x in resnet_stages(batch(16), _STAGES)),
+        *(127 * np.sqrt(x) for x in cell_histograms(batch(8), GRID)),
     ]
-    cells = torch.cat([x.flatten(2).mT for x in maps], dim=2)
-    return cells.round_().clamp_(-127, 127).to(torch.int8).numpy()
+    cells = np.concatenate(maps, axis=3).reshape(len(images), GRID[0] * GRID[1], -1)
+    return np.rint(cells, out=cells).clip(-127, 127, out=cells).astype(np.int8)

@@ -1,9 +1,6 @@
 """Colour spaces, and histograms of colour for each cell of a crop."""
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
 from onward.core.types import Array
 
@@ -30,32 +27,39 @@ def in_space(pixels: Array, space: str) -> Array:
     return np.stack([value, radius * np.cos(hue), radius * np.sin(hue)], axis=-1)
 
 
-def cell_histograms(images: Array, grid: tuple[int, int]) -> list[Tensor]:
-    """Two (N, HISTOGRAM_BINS, rows, columns) maps of (N, H, W, 3) images that the grid tiles.
+def cell_histograms(images: Array, grid: tuple[int, int]) -> list[Array]:
+    """Two (N, rows, columns, HISTOGRAM_BINS) maps of (N, H, W, 3) images that the grid tiles.
 
     Both count log-opponent colours, in which a change of light is a shift: the first as they
     are, the second relative to the crop's mean, which cancels that shift.
     """
-    red, green, blue = (torch.tensor(images) / 255 + _BLACK_LEVEL).log().unbind(-1)
-    colours = torch.stack([(red + green + blue) / 3, red - green, (red + green) / 2 - blue], -1)
-    relative = colours - colours.mean((1, 2), keepdim=True)
+    count, height, width = images.shape[:3]
+    tiles = images.reshape(count, grid[0], height // grid[0], grid[1], width // grid[1], 3)
+    cells = tiles.transpose(5, 0, 1, 3, 2, 4).reshape(3, count, *grid, -1).astype(np.float32)
+    red, green, blue = np.log(cells / 255 + _BLACK_LEVEL)
+    light, *hues = (red + green + blue) / 3, red - green, (red + green) / 2 - blue
+    level, *casts = (x.mean((1, 2, 3), keepdims=True) for x in (light, *hues))
+    relative = (0.9 * (hue - cast) + 0.5 for hue, cast in zip(hues, casts, strict=True))
     return [
-        _histograms(colours * torch.tensor([1 / 3, 0.7, 0.7]) + torch.tensor([1, 0.5, 0.5]), grid),
-        _histograms(relative * torch.tensor([1 / 3, 0.9, 0.9]) + 0.5, grid),
+        _histograms(light / 3 + 1, *(0.7 * hue + 0.5 for hue in hues)),
+        _histograms((light - level) / 3 + 0.5, *relative),
     ]
 
 
-def _histograms(colours: Tensor, grid: tuple[int, int]) -> Tensor:
+def _histograms(*channels: Array) -> Array:
     """Share each pixel among its nearest bins, and each cell's counts with its neighbours."""
-    cells = colours.clamp(0, 1).unflatten(2, (grid[1], -1)).unflatten(1, (grid[0], -1))
-    channels = cells.permute(5, 0, 1, 3, 2, 4).flatten(-2)[..., None, :]
-    first, second, third = (
-        (1 - (values * (bins - 1) - torch.arange(bins)[:, None]).abs_()).relu_()
-        for values, bins in zip(channels, _BINS, strict=True)
-    )
-    counts = (first[..., None, :] * second[..., None, :, :]).flatten(-3, -2) @ third.mT
-    shares = counts.flatten(-2).permute(0, 3, 1, 2) / channels.shape[-1]
-    edged = functional.pad(shares, (1, 1, 1, 1), mode="replicate")
-    beside = edged[..., 1:-1, 2:] + edged[..., 1:-1, :-2]
-    above_and_below = edged[..., 2:, 1:-1] + edged[..., :-2, 1:-1]
+    first, second, third = map(_bin_shares, channels, _BINS)
+    pixels = channels[0].shape[-1]
+    pairs = (first[:, None] * second).reshape(-1, *first.shape[1:])
+    counts = np.moveaxis(pairs, 0, -2) @ np.ascontiguousarray(np.moveaxis(third, 0, -1))
+    shares = counts.reshape(*counts.shape[:3], -1) / pixels
+    edged = np.pad(shares, ((0, 0), (1, 1), (1, 1), (0, 0)), "edge")
+    beside = edged[:, 1:-1, 2:] + edged[:, 1:-1, :-2]
+    above_and_below = edged[:, 2:, 1:-1] + edged[:, :-2, 1:-1]
     return 0.4 * shares + 0.2 * beside + 0.1 * above_and_below
+
+
+def _bin_shares(values: Array, bins: int) -> Array:
+    """(bins, ...) for values from 0 to 1."""
+    apart = np.subtract.outer(np.arange(bins, dtype=np.float32), values.clip(0, 1) * (bins - 1))
+    return np.maximum(1 - np.abs(apart, out=apart), 0, out=apart)

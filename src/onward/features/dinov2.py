@@ -1,69 +1,102 @@
 """A frozen DINOv2-small, run straight from its weights and only as deep as needed."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from typing import Any
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+import cv2
+import numpy as np
 
+from onward.compute.cache import digest, remembered
 from onward.core.types import Array
-from onward.features.resnet import normalised
+from onward.features.backbone import run
+from onward.features.layers import Affine, Layers, normalised
 from onward.features.weights import backbone_weights
 
 REPOSITORY = "facebook/dinov2-small"
-PATCH, WIDTH, HEADS, BLOCKS = 14, 384, 6, 12
+PATCH, WIDTH, HEADS = 14, 384, 6
+_PROJECTION = "embeddings.patch_embeddings.projection"
+_PLAIN = Affine(np.ones(WIDTH, np.float32), np.zeros(WIDTH, np.float32))
 
 
-@torch.no_grad()
-def dinov2_tokens(images: Array, blocks: Sequence[int]) -> list[Tensor]:
+def dinov2_tokens(images: Array, blocks: Sequence[int]) -> list[Array]:
     """The (N, rows, columns, WIDTH) patch tokens after each of `blocks`, counted from 1.
 
-    `images` is (N, H, W, 3) RGB, with sides that are multiples of PATCH.
+    Each token has a mean of 0 and a deviation of 1. `images` is (N, H, W, 3) RGB, with sides that
+    are multiples of PATCH.
     """
-    patches = functional.conv2d(
-        normalised(images), *_layer("embeddings.patch_embeddings.projection"), stride=PATCH
-    )
-    count, _, rows, columns = patches.shape
-    summary = _weights()["embeddings.cls_token"].expand(count, 1, WIDTH)
-    x = torch.cat([summary, patches.flatten(2).mT], dim=1) + _positions(rows, columns)
-    outputs = {}
-    for block in range(max(blocks)):
-        x = _block(x, f"encoder.layer.{block}")
-        outputs[block + 1] = x[:, 1:].reshape(count, rows, columns, WIDTH)
-    return [outputs[block] for block in blocks]
+    count, rows, columns = len(images), images.shape[1] // PATCH, images.shape[2] // PATCH
+    tiles = images.reshape(count, rows, PATCH, columns, 3 * PATCH).swapaxes(2, 3)
+    # The summary token is a blank patch, whose position holds its value.
+    patches = np.zeros((count, 1 + rows * columns, 3 * PATCH**2), np.float32)
+    patches[:, 1:] = normalised(tiles.reshape(count, rows * columns, -1))
+    name = f"{REPOSITORY} {list(blocks)}"
+    outputs = run(name, partial(dinov2, blocks), patches, _positions(rows, columns))
+    return [x[:, 1:].reshape(count, rows, columns, WIDTH) for x in outputs]
 
 
-def _block(x: Tensor, name: str) -> Tensor:
-    normed = functional.layer_norm(x, (WIDTH,), *_layer(f"{name}.norm1"), 1e-6)
-    query, key, value = (
-        functional.linear(normed, *_layer(f"{name}.attention.attention.{part}"))
-        .unflatten(2, (HEADS, -1))
-        .transpose(1, 2)
-        for part in ("query", "key", "value")
-    )
-    mixed = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
-    mixed = functional.linear(mixed, *_layer(f"{name}.attention.output.dense"))
-    x = torch.addcmul(x, mixed, _weights()[f"{name}.layer_scale1.lambda1"])
-    normed = functional.layer_norm(x, (WIDTH,), *_layer(f"{name}.norm2"), 1e-6)
-    hidden = functional.gelu(functional.linear(normed, *_layer(f"{name}.mlp.fc1")))
-    mixed = functional.linear(hidden, *_layer(f"{name}.mlp.fc2"))
-    return torch.addcmul(x, mixed, _weights()[f"{name}.layer_scale2.lambda1"])
-
-
-@lru_cache(maxsize=8)
-def _positions(rows: int, columns: int) -> Tensor:
-    learned = _weights()["embeddings.position_embeddings"]
-    side = round((learned.shape[1] - 1) ** 0.5)
-    grid = learned[:, 1:].mT.unflatten(2, (side, side))
-    resized = functional.interpolate(grid, (rows, columns), mode="bicubic")
-    return torch.cat([learned[:, :1], resized.flatten(2).mT], dim=1)
-
-
-def _layer(name: str) -> tuple[Tensor, Tensor]:
-    return _weights()[f"{name}.weight"], _weights()[f"{name}.bias"]
+def dinov2(blocks: Sequence[int], layers: Layers, inputs: Sequence[Any]) -> list[Any]:
+    patches, positions = inputs
+    x, outputs = layers.add(layers.linear(patches, _projection()), positions), {}
+    for block in range(1, max(blocks) + 1):
+        norm1, mixing, mixed, norm2, widening, narrowing = _block(block)
+        heads = layers.attention(layers.linear(layers.layer_norm(x, norm1), mixing), HEADS)
+        x = layers.add(x, layers.linear(heads, mixed))
+        hidden = layers.gelu(layers.linear(layers.layer_norm(x, norm2), widening))
+        x = outputs[block] = layers.add(x, layers.linear(hidden, narrowing))
+    return [layers.layer_norm(outputs[block], _PLAIN) for block in blocks]
 
 
 @cache
-def _weights() -> dict[str, Tensor]:
+def _block(number: int) -> tuple[Affine, ...]:
+    """A block's layers in order, with queries, keys and values as one, and gains folded in."""
+    start = f"encoder.layer.{number - 1}"
+
+    def scaled(name: str, branch: int) -> Affine:
+        gain = _weights()[f"{start}.layer_scale{branch}.lambda1"]
+        weight, bias = _layer(f"{start}.{name}")
+        return Affine(weight * gain[:, None], bias * gain)
+
+    parts = (_layer(f"{start}.attention.attention.{part}") for part in ("query", "key", "value"))
+    return (
+        _layer(f"{start}.norm1"),
+        Affine(*map(np.concatenate, zip(*parts, strict=True))),
+        scaled("attention.output.dense", 1),
+        _layer(f"{start}.norm2"),
+        _layer(f"{start}.mlp.fc1"),
+        scaled("mlp.fc2", 2),
+    )
+
+
+@cache
+def _projection() -> Affine:
+    weight, bias = _layer(_PROJECTION)
+    return Affine(weight.transpose(0, 2, 3, 1).reshape(WIDTH, -1), bias)
+
+
+@lru_cache(maxsize=8)
+def _positions(rows: int, columns: int) -> Array:
+    """(1, 1 + rows × columns, WIDTH)."""
+    learned = remembered(digest(REPOSITORY, "positions"), _learned_positions)
+    side = round((len(learned) - 1) ** 0.5)
+    down, across = (
+        cv2.resize(np.eye(side, dtype=np.float32), (side, n), interpolation=cv2.INTER_CUBIC)
+        for n in (rows, columns)
+    )
+    grid = across @ (down @ learned[1:].reshape(side, -1)).reshape(rows, side, WIDTH)
+    return np.r_[learned[:1], grid.reshape(-1, WIDTH)][np.newaxis]
+
+
+def _learned_positions() -> Array:
+    positions = _weights()["embeddings.position_embeddings"][0].copy()
+    positions[0] += _weights()["embeddings.cls_token"].ravel() - _layer(_PROJECTION).bias
+    return positions
+
+
+def _layer(name: str) -> Affine:
+    return Affine(_weights()[f"{name}.weight"], _weights()[f"{name}.bias"])
+
+
+@cache
+def _weights() -> dict[str, Array]:
     return backbone_weights(REPOSITORY)

@@ -1,6 +1,5 @@
 """The user's own ONNX network, which turns a crop into one vector."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,9 +10,11 @@ import numpy as np
 
 from onward.core.errors import OnwardError
 from onward.core.types import Array, FilePath, Image
+from onward.features.backbone import start_session
 from onward.features.cells import resized
-from onward.features.resnet import normalised
+from onward.features.layers import normalised
 from onward.io.inputs import reading
+from onward.io.threads import free_threads
 
 _USUAL_SHAPE = (256, 128)
 
@@ -40,7 +41,8 @@ class Embedder:
             size if isinstance(size, int) else usual
             for size, usual in zip(source.shape, (len(images), 3, *_USUAL_SHAPE), strict=True)
         ]
-        pixels = normalised(np.stack([resized(i, (wanted[2], wanted[3])) for i in images])).numpy()
+        stacked = np.stack([resized(image, (wanted[2], wanted[3])) for image in images])
+        pixels = normalised(stacked).transpose(0, 3, 1, 2)
         vectors = []
         for start in range(0, len(pixels), wanted[0]):
             batch = np.resize(pixels[start : start + wanted[0]], wanted)  # Repeats fill the last.
@@ -53,13 +55,7 @@ class Embedder:
     @cached_property
     def _session(self) -> Any:
         try:
-            import onnxruntime
-        except ImportError as error:
-            raise OnwardError(f"{self.name}: an embedder needs `onward[onnx]` installed") from error
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)
-        try:
-            session = onnxruntime.InferenceSession(self.network, options, ["CPUExecutionProvider"])
+            session = start_session(self.network, free_threads())
         except Exception as error:
             raise self._failure(error) from error
         shapes = [source.shape for source in session.get_inputs()]

@@ -44,18 +44,25 @@ def encode_scene(image: Image, scale: float) -> SceneFeatures:
     height, width = image.shape[:2]
     size = [STRIDE * max(2, round(side * scale / STRIDE)) for side in (width, height)]
     pixels = standardised(resized(image, size))
-    fine, middle, coarse = resnet_stages(pixels[np.newaxis], 3)
     token_size = [PATCH * max(1, round(side / PIXELS_PER_TOKEN)) for side in size]
-    [tokens] = dinov2_tokens(resized(pixels, token_size)[np.newaxis], [LAST_BLOCK])
-    tokens = functional.layer_norm(tokens, (WIDTH,)).permute(0, 3, 1, 2)
-    cells = middle.shape[2:]
     maps = [
+        *resnet_stages(pixels[np.newaxis], 3),
+        *dinov2_tokens(resized(pixels, token_size)[np.newaxis], [LAST_BLOCK]),
+    ]
+    fine, middle, coarse, tokens = map(channels_first, maps)
+    cells = middle.shape[2:]
+    parts = [
         functional.avg_pool2d(fine, 2).sqrt_(),
         middle.sqrt_(),
         functional.interpolate(coarse.sqrt_(), cells, mode="bilinear"),
         functional.interpolate(tokens, cells, mode="bilinear"),
     ]
-    return SceneFeatures(torch.cat(maps, dim=1)[0], (width, height), pixels)
+    joined = torch.cat([x[0].permute(1, 2, 0) for x in parts], dim=2)
+    return SceneFeatures(joined.permute(2, 0, 1), (width, height), pixels)
+
+
+def channels_first(maps: Array) -> Tensor:
+    return torch.from_numpy(maps).permute(0, 3, 1, 2)
 
 
 def resized(image: Array, size_wh: list[int]) -> Array:

@@ -4,16 +4,16 @@ import os
 from pathlib import Path
 
 from safetensors import SafetensorError
-from safetensors.torch import load_file
-from torch import Tensor
+from safetensors.numpy import load_file
 
 from onward.core.errors import OnwardError
+from onward.core.types import Array
 
 FILE = "model.safetensors"
 FOLDER_VARIABLE = "ONWARD_BACKBONES"
 
 
-def backbone_weights(repository: str) -> dict[str, Tensor]:
+def backbone_weights(repository: str) -> dict[str, Array]:
     """The weights of a Hugging Face repository, from the user's folder if one is named."""
     folder = os.environ.get(FOLDER_VARIABLE)
     path = Path(folder, repository, FILE) if folder else _download(repository)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from onward.compute.training import seeded, train
+from onward.compute.training import placed, seeded, train
 from onward.forecast.examples import Examples
 from onward.forecast.inputs import COLUMNS, mirror
 from onward.forecast.motion import FUTURE_STEPS
@@ -43,6 +43,7 @@ def learn(examples: Examples, steps_seen: int, labels: int, options: FitOptions)
         inputs[half, COLUMNS["altered"].start + 1] = 1
         future[half, 1] *= -1
         noise = EXPLORATION * (1 - next(done) / updates)
+        inputs, future, known, pace, weight = placed(inputs, future, known, pace, weight)
         return (weight * _losses(network, inputs, future, known, pace, noise)).mean()
 
     with seeded(options.seed):

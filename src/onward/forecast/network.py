@@ -65,7 +65,7 @@ class Network(nn.Module):
         context = torch.stack([*codes, (self.neighbour(others) * others[..., :1]).sum(1)], dim=1)
         label = inputs[:, COLUMNS["label"].start].long()
         if self.training:
-            shown = torch.rand(count, len(MAPS) + 2) > self.dropout
+            shown = torch.rand(count, len(MAPS) + 2, device=inputs.device) > self.dropout
             context = functional.dropout(context, self.dropout) * shown[:, 1:, None]
             label = label * shown[:, 0]
         state = self.own(inputs[:, OWN]) + self.context(context.flatten(1))

@@ -13,7 +13,7 @@ from onward.core.errors import OnwardError
 from onward.core.types import Array, FilePath
 from onward.io.cells import parse_numbers
 from onward.io.text import blocks, count_lines, count_newlines, decode, first_lines
-from onward.io.threads import decoding_threads, map_ahead
+from onward.io.threads import map_ahead
 
 SEPARATORS = (",", ";", "\t", "|", " ")
 MAX_TITLE_LINES = 50
@@ -99,7 +99,7 @@ def read_columns(
         )
 
     # Polars has threads of its own; two here keep them busy while results are copied.
-    for part in map_ahead(parse, blocks(path), min(decoding_threads(), 2)):
+    for part in map_ahead(parse, blocks(path), most=2):
         rows = slice(filled, filled := filled + len(part.lines))
         if filled > room:
             raise OnwardError(

@@ -1,8 +1,8 @@
 """Frames from a video, a folder or a still, behind one interface."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 
@@ -25,6 +25,7 @@ class Frames:
         numbers: The rising numbers of the frames that have a picture. None for a still.
         times: Each frame's seconds after frame 0, where the rate varies.
         images: A folder's files, one for each of `numbers`.
+        keyframes: The numbers of a video's frames that can be decoded without any other.
     """
 
     source: str
@@ -34,6 +35,7 @@ class Frames:
     fps: float | None = None
     times: Array | None = None
     images: Sequence[Path] = ()
+    keyframes: Array = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @property
     def still(self) -> bool:
@@ -140,6 +142,5 @@ def _video(footage: Footage) -> Frames:
             numbers = np.r_[0, np.cumsum(steps)].astype(np.int64)
         elif np.abs(video.times * video.rate - numbers).max() > 0.25:
             fps, times = (video.count - 1) / float(video.times[-1]), video.times
-    return Frames(
-        str(footage), size, lambda at: video.pictures(at, footage.rotate), numbers, fps, times
-    )
+    pictures = partial(video.pictures, rotate=footage.rotate)
+    return Frames(str(footage), size, pictures, numbers, fps, times, (), numbers[video.keyframes])

@@ -10,7 +10,7 @@ from onward.core.errors import OnwardError
 from onward.core.types import Array, Image
 from onward.io.images import IMAGE_SUFFIXES, read_image
 from onward.io.inputs import files_in
-from onward.io.threads import decoding_threads, map_ahead
+from onward.io.threads import map_ahead
 
 
 def natural_order(path: Path) -> list[tuple[str, int]]:
@@ -50,4 +50,4 @@ def frame_numbers(images: Sequence[Path]) -> Array | None:
 
 def read_images(images: Iterable[Path], rotate: bool = True) -> Iterator[Image]:
     """Each image in turn, decoding the next few meanwhile."""
-    return map_ahead(lambda image: read_image(image, rotate), images, decoding_threads())
+    return map_ahead(lambda image: read_image(image, rotate), images)

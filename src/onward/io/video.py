@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from onward.core.errors import OnwardError
 from onward.core.types import Array, Image
 from onward.io.images import check_pixels
 from onward.io.inputs import reading
-from onward.io.threads import decoding_threads
+from onward.io.threads import free_threads
 
 _SUFFIXES = (
     "264 3gp asf avi dav flv h264 h265 hevc m2ts m4v mjpeg mkv mov mp4 mpeg mpg mts mxf ogv ts "
@@ -60,7 +60,7 @@ class Video:
 
     def pictures(self, wanted: Sequence[int], rotate: bool) -> Iterator[Image]:
         """The pictures at these distinct, rising positions."""
-        threads, converter = decoding_threads(), VideoReformatter()
+        threads, converter = free_threads(), VideoReformatter()
         frames = self._by_count(wanted) if self.stamps is None else self._by_stamp(wanted)
         for position, frame in zip(wanted, frames, strict=True):
             if (frame.width, frame.height) != self.size_wh:
@@ -144,11 +144,21 @@ def _decode(
 def index_video(path: Path) -> Video:
     with reading(path):
         status = path.stat()
-    return _index(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+    version = str(path.absolute()), status.st_ino, status.st_size, status.st_mtime_ns
+    return replace(_index(_File(version, path)), path=path)
 
 
-@lru_cache(maxsize=256)
-def _index(path: Path, _version: tuple[int, int, int]) -> Video:
+@dataclass(frozen=True)
+class _File:
+    """One state of a file, however its path is written."""
+
+    version: tuple[str, int, int, int]
+    path: Path = field(compare=False)
+
+
+@lru_cache(maxsize=4096)  # A site's recordings are opened in turn, several times over.
+def _index(file: _File) -> Video:
+    path = file.path
     with _opened(path) as (container, stream):
         kind = container.format.name.split(",")[0]
         reordered = stream.codec_context.has_b_frames
@@ -233,7 +243,7 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
                 raise OnwardError(f"{path}: the file has no video that can be decoded")
             check_pixels(stream.codec_context.width, stream.codec_context.height, path)
             stream.codec_context.thread_type = "AUTO"
-            stream.codec_context.thread_count = decoding_threads()
+            stream.codec_context.thread_count = free_threads()
             yield container, stream
     except av.FFmpegError as error:
         raise OnwardError(

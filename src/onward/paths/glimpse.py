@@ -12,7 +12,7 @@ from onward.core.geometry import centres, sizes
 from onward.core.types import Array, Image
 from onward.features.edges import line_harmonics, strength_along
 from onward.features.resnet import resnet_stages
-from onward.features.scene import resized, standardised
+from onward.features.scene import channels_first, resized, standardised
 from onward.paths.compass import FINE_ANGLES
 
 # Each patch's side, and the length of the box's diagonal in it.
@@ -53,7 +53,7 @@ class Glimpse:
         """How the object's two ends differ along `axis`. Reversing the axis flips the sign."""
         strip = _turned(self.close, axis, (80, 32))
         views = np.stack([strip, strip[::-1], strip[:, ::-1], strip[::-1, ::-1]])
-        fine, coarse = resnet_stages(views, 2)
+        fine, coarse = _stages(views, 2)
         # Only the middle counts: beside it is the shadow, which differs with each scene.
         middle = torch.cat([functional.avg_pool2d(fine, 2), coarse], 1)[:, :, 1:3].mean(2).sqrt_()
         return (middle[0] + middle[1] - middle[2] - middle[3]).flatten()
@@ -61,15 +61,19 @@ class Glimpse:
     def road(self, axis: float) -> Tensor:
         """How its left differs from its right, which shows the side of the road that it is on."""
         strip = _turned(self.wide, axis, (48, 96))
-        across = resnet_stages(np.stack([strip, strip[::-1, ::-1]]), 2)[1].mean(3).sqrt_()
+        across = _stages(np.stack([strip, strip[::-1, ::-1]]), 2)[1].mean(3).sqrt_()
         return (across[0] - across[1]).flatten()
 
     def pose(self, mirrored: bool = False) -> Tensor:
         """The object as it stands in the picture, which suits a slanted view."""
         picture = standardised(self.upright)[np.newaxis, :, :: -1 if mirrored else 1].copy()
-        _, middle, coarse = resnet_stages(picture, 3)
+        _, middle, coarse = _stages(picture, 3)
         pooled = ((middle, (7, 4)), (middle, (7, 1)), (coarse, (7, 1)))
         return torch.cat([functional.adaptive_avg_pool2d(*p).flatten() for p in pooled]).sqrt_()
+
+
+def _stages(images: Array, count: int) -> list[Tensor]:
+    return [channels_first(maps) for maps in resnet_stages(images, count)]
 
 
 def _axis_cues(patch: Image, size_wh: Array) -> Tensor:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from onward.compute.training import train
+from onward.compute.training import placed, train
 from onward.features.scene import CHANNELS, TEXTURE_CHANNELS
 
 HIDDEN = 32
@@ -45,7 +45,8 @@ class GroundModel(nn.Module):
         def batch_loss() -> Tensor:
             rows = torch.randint(len(pairs), (64,))
             chosen = sometimes_any(kinds[rows])[..., None].expand(-1, 2, 1)
-            return travelled_loss(self(pairs[rows].float()).gather(2, chosen)[..., 0])
+            features, chosen = placed(pairs[rows], chosen)
+            return travelled_loss(self(features.float()).gather(2, chosen)[..., 0])
 
         train(self, batch_loss, steps, "Learning the ground", 1e-3, weight_decay=3)
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from onward.compute.training import train
+from onward.compute.training import placed, train
 from onward.core.geometry import sizes, unit_vectors
 from onward.core.progress import progress
 from onward.core.types import Array, Image
@@ -76,7 +76,8 @@ def fit_heading_model(model: HeadingModel, sightings: Iterable[Sighting]) -> Non
 
     def axis_loss() -> Tensor:
         rows = torch.randint(len(bins), (64,))
-        return functional.cross_entropy(model.axis_logits(cues[rows]), bins[rows])
+        seen, truth = placed(cues[rows], bins[rows])
+        return functional.cross_entropy(model.axis_logits(seen), truth)
 
     train(nn.ModuleList([model.axis, model.axis_logit]), axis_loss, STEPS, "Learning axes", 2e-2)
     logits = model.axis_logits(cues).detach()
@@ -132,13 +133,14 @@ def _fit_judge(
 
 def _weigh(layers: Sequence[nn.Linear], votes: Tensor, bins: Tensor) -> None:
     """Scale each layer by the trust that its (N, FINE, layers) held-out votes have earned."""
-    log_trust = nn.Parameter(torch.zeros(len(layers)))
+    logs = nn.ParameterList([torch.zeros(len(layers))])
+    cast, truth = placed(votes, bins)
 
     def loss() -> Tensor:
-        return functional.cross_entropy(votes @ log_trust.exp(), bins)
+        return functional.cross_entropy(cast @ logs[0].exp(), truth)
 
-    train(nn.ParameterList([log_trust]), loss, STEPS // 2, "Weighing the cues", 0.2, 0)
-    trust = log_trust.detach().exp()
+    train(logs, loss, STEPS // 2, "Weighing the cues", 0.2, 0)
+    trust = logs[0].detach().exp()
     trust[1:] *= (trust * votes.std(1).mean(0) >= LEAST_SWAY)[1:]
     for layer, share in zip(layers, trust, strict=True):
         for weights in layer.parameters():

@@ -18,14 +18,13 @@ Answerer: TypeAlias = Callable[[Query, int], Prediction]
 class FitOptions:
     """`effort` scales the examples drawn and the steps taken: 0.5 takes about half as long.
 
-    `preset`, `rewards_only` and `device` are for huang2016 alone.
+    `preset` and `rewards_only` are for huang2016 alone.
     """
 
     effort: float = 1.0
     seed: int = 0
     preset: str | None = None
     rewards_only: bool = False
-    device: str | None = None
 
     def __post_init__(self) -> None:
         if not 0 < self.effort <= 20:

@@ -1,6 +1,7 @@
 """One frame as the default method sees it, and the answer for each object in it."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -51,8 +52,7 @@ class Outlook:
         self._planners: dict[tuple[float, str], Planner] = {}
 
     def answer(self, query: Query, top: int) -> Prediction:
-        # NumPy's idle threads spin, and would take the cores from torch's.
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with sharing_cores():
             return self._answer(query, top)
 
     def _answer(self, query: Query, top: int) -> Prediction:
@@ -116,6 +116,11 @@ class Outlook:
             turns = turn_probabilities(self._known.turns[kind])
             self._planners[unit, label] = Planner(traffic, stops, turns, self._size_wh)
         return self._planners[unit, label]
+
+
+def sharing_cores() -> AbstractContextManager[object]:
+    """NumPy's idle threads spin, and would take the cores from the networks'."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 @cache

@@ -53,16 +53,14 @@ class PathPredictor:
         seed: int = 0,
         preset: str | None = None,
         rewards_only: bool = False,
-        device: str | None = None,
     ) -> "PathPredictor":
         """Learn from a site's pixels and tracks, adding to `init` if that is given.
 
-        huang2016 also takes a `preset` ("small", or on a GPU "published"), `rewards_only`, and
-        the `device` to train on.
+        huang2016 also takes a `preset` ("small", or on a GPU "published") and `rewards_only`.
         """
-        options = FitOptions(effort, seed, preset, rewards_only, device)
-        if method != "huang2016" and (preset or rewards_only or device):
-            raise OnwardError(f"preset, rewards only and device are for huang2016, not {method}")
+        options = FitOptions(effort, seed, preset, rewards_only)
+        if method != "huang2016" and (preset or rewards_only):
+            raise OnwardError(f"preset and rewards only are for huang2016, not {method}")
         earlier = init if init is None or isinstance(init, PathPredictor) else cls.load(init)
         if earlier and earlier.method != method:
             raise OnwardError(f"{earlier.source}: its method is {earlier.method}, not {method}")

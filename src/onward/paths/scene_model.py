@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from onward.compute.cache import digest, recall, remember
-from onward.compute.training import train
+from onward.compute.cache import digest, remembered
+from onward.compute.training import placed, train
 from onward.core.types import Array, Image
+from onward.features.backbone import arithmetic
 from onward.features.scene import RECIPE, STRIDE, SceneFeatures, encode_scene, standardised
 from onward.paths.compass import REFINE, fine_bin
 from onward.paths.cues import CUES, direction_cues
@@ -38,11 +39,11 @@ class SceneModel(nn.Module):
         )
         self.own_ground = nn.Parameter(torch.zeros(()))
 
-    def forward(
-        self, cues: Tensor, own_ground: Tensor, kind: Tensor | int
-    ) -> tuple[Tensor, Tensor]:
+    def forward(self, cues: Tensor, own_ground: Tensor, kind: Tensor) -> tuple[Tensor, Tensor]:
         """Log-odds (...) that a cell is travelled, and logits (..., COARSE) of each direction."""
-        outputs = self.rest(self.first(cues).add_(self.class_bias[kind].unsqueeze(-2)))
+        # Plain indexing sums its gradient in an order that differs from run to run.
+        bias = functional.embedding(kind, self.class_bias)
+        outputs = self.rest(self.first(cues).add_(bias.unsqueeze(-2)))
         return outputs[..., 0].mean(-1) + self.own_ground * own_ground, outputs[..., 1]
 
     def widened(self, classes: int) -> "SceneModel":
@@ -63,7 +64,8 @@ class SceneModel(nn.Module):
     @torch.no_grad()
     def traffic(self, seen: "SceneCues", kind: int) -> Array:
         """(rows, columns, COARSE): the expected density of traffic, with a mean of one."""
-        place, directions = self(seen.cues, seen.ground[kind] - seen.ground[0], kind)
+        own_ground = seen.ground[kind] - seen.ground[0]
+        place, directions = self(seen.cues, own_ground, torch.tensor(kind))
         density = (place - place.max()).exp()[..., None] * directions.softmax(-1)
         return (density / density.mean()).numpy()
 
@@ -92,10 +94,8 @@ class EncodedView:
 
     @classmethod
     def of(cls, view: TurnedView, labels: Sequence[str], rng: np.random.Generator) -> "EncodedView":
-        key = digest(RECIPE, view.pixels)
-        if not (kept := recall(key)):
-            kept = {"map": encode_scene(view.pixels, 1.0).map.half().numpy()}
-            remember(key, kept)
+        key = digest(RECIPE, arithmetic(), view.pixels)
+        cells = remembered(key, lambda: encode_scene(view.pixels, 1.0).map.half().numpy())
         inside = view.inside[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
         column, row = (view.points // STRIDE).astype(int).T
         travelled = row * inside.shape[1] + column
@@ -104,7 +104,7 @@ class EncodedView:
         rows = rng.choice(len(travelled), PAIRS_PER_VIEW, p=rarity / rarity.sum())
         anywhere = rng.choice(np.union1d(np.flatnonzero(inside), travelled), PAIRS_PER_VIEW)
         return cls(
-            torch.tensor(kept["map"]),
+            torch.tensor(cells),
             standardised(view.pixels),
             torch.from_numpy(np.c_[travelled[rows], anywhere]),
             torch.tensor([[labels.index(label)] for label in view.labels[rows]]),
@@ -126,15 +126,15 @@ def fit_scene_model(model: SceneModel, encoded: Iterable[EncodedView], steps: in
     model.ground.fit(pairs, kinds, steps // 2)
     examples = [_examples(view, grounds[fold]) for view, fold in zip(views, folds, strict=True)]
     cues, own_ground = (torch.cat(column) for column in zip(*examples, strict=True))
-    refine = torch.from_numpy(REFINE)
+    [refine] = placed(torch.from_numpy(REFINE))
 
     def batch_loss() -> Tensor:
         rows = torch.randint(len(bins), (128,))
-        kind = sometimes_any(kinds[rows])
-        place, directions = model(cues[rows].float(), own_ground[rows] * (kind > 0), kind)
-        return travelled_loss(place) + functional.cross_entropy(
-            directions[:, 0] @ refine, bins[rows]
+        seen, own, kind, truth = placed(
+            cues[rows], own_ground[rows], sometimes_any(kinds[rows]), bins[rows]
         )
+        place, directions = model(seen.float(), own * (kind > 0), kind)
+        return travelled_loss(place) + functional.cross_entropy(directions[:, 0] @ refine, truth)
 
     train(model, batch_loss, steps, "Learning the scene's directions", 5e-3, weight_decay=0.3)
 

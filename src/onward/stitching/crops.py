@@ -1,8 +1,11 @@
 """Choosing the crops that stand for a track: clear ones, near its entry and near its exit."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,32 +19,41 @@ from onward.io.frames import Frames
 from onward.stitching.sightings import ENTRY, EXIT
 
 # A track's row in the sightings, the ends that the crops stand for, and the crops.
-Shots: TypeAlias = tuple[int, tuple[int, ...], list[Crop]]
+Shots: TypeAlias = tuple[int, tuple[int, ...], Sequence[Crop]]
+# The same before decoding, with each crop as its frame and its box.
+Cut: TypeAlias = tuple[int, tuple[int, ...], Sequence[tuple[int, list[int]]]]
+# Gives some of a site's shots, on any thread or worker.
+Reel: TypeAlias = Callable[[], Iterable[Shots]]
+Item = TypeVar("Item")
 
 CROPS_PER_END = 3
 END_S = 6.0  # how far from an end a crop is still near it
 CROP_EVERY_S = 0.7  # closer crops show nothing new
 LEAST_SIDE_PX = 2
+KEYFRAME_FAVOUR = 1.3  # They are the sharpest frames, and the rest then need no decoding.
 BACKGROUND_FRAMES = 15
+STRETCH_S = 240.0  # A few seconds are decoded twice where stretches meet.
+REEL_ENDS = 256  # bounds a job's result, at about 26 MB
 
 
-def halves(row: int, crops: list[Crop]) -> list[Shots]:
+def halves(row: int, crops: Sequence[Item]) -> list[tuple[int, tuple[int, ...], Sequence[Item]]]:
     """A track's crops, in time order, shared between its two ends."""
-    if len(crops) == 1:
-        return [(row, (ENTRY, EXIT), crops)]
+    if len(crops) < 2:
+        return [(row, (ENTRY, EXIT), crops)] * len(crops)
     middle = len(crops) // 2
     return [(row, (ENTRY,), crops[:middle]), (row, (EXIT,), crops[middle:])]
 
 
-def chosen_rows(camera: Camera, size_wh: tuple[int, int]) -> list[Array]:
+def chosen_rows(camera: Camera, frames: Frames) -> list[Array]:
     """For each track, the rows to crop: the clearest of each stretch near either end."""
-    tracks = camera.tracks
+    tracks, size_wh = camera.tracks, frames.size_wh
     seen = _clipped(tracks.xyxy, size_wh)
     usable = sizes(seen).min(1) >= LEAST_SIDE_PX
     # Trackers clip boxes to the frame, so one that touches the edge may show half an object.
     whole = np.where(((seen[:, :2] > 0) & (seen[:, 2:] < size_wh)).all(1), 1, 0.4)
     area = sizes(seen).prod(1)
     quality = whole * np.sqrt(area) * (1 - _covered(tracks, seen)) ** 3
+    quality[np.isin(tracks.frame, frames.keyframes)] *= KEYFRAME_FAVOUR
     seconds, chosen = camera.seconds(tracks.frame), []
     for first, end in zip(tracks.bounds[:-1], tracks.bounds[1:], strict=True):
         rows = first + np.flatnonzero(usable[first:end])
@@ -56,28 +68,47 @@ def chosen_rows(camera: Camera, size_wh: tuple[int, int]) -> list[Array]:
     return chosen
 
 
-def recording_shots(
-    camera: Camera, frames: Frames, chosen: list[Array], first_row: int, masked: bool
-) -> Iterator[Shots]:
-    """Cut the chosen rows out in one pass, and give each track's crops once it has them all."""
-    tracks, wanted = camera.tracks, defaultdict(list)
-    for number, rows in enumerate(chosen):
-        for row in rows:
-            wanted[int(tracks.frame[row])].append((number, row))
-    behind = None
-    if masked and wanted:
-        spread = np.linspace(0, max(wanted), BACKGROUND_FRAMES)
-        behind = background([image for _, image in frames.read(spread)])
+def recording_reels(camera: Camera, frames: Frames, first_row: int, masked: bool) -> Iterator[Reel]:
+    """A reel for each stretch of a recording, or several where it is busy."""
+    tracks, count = camera.tracks, frames.count or 1
     boxes = _clipped(tracks.xyxy, frames.size_wh).round().astype(int)
+    cuts = [
+        (row, ends, [(int(tracks.frame[k]), boxes[k].tolist()) for k in rows])
+        for number, chosen in enumerate(chosen_rows(camera, frames))
+        for row, ends, rows in halves(first_row + number, chosen.tolist())
+    ]
+    cuts.sort(key=lambda cut: cut[2][0][0])
+    length = math.ceil(count / math.ceil(count / camera.fps / STRETCH_S))
+    for stretch, group in groupby(cuts, lambda cut: cut[2][0][0] // length):
+        last = min((stretch + 1) * length, count) - 1
+        empty = np.linspace(stretch * length, last, BACKGROUND_FRAMES if masked else 0)
+        for part in even_parts(list(group)):
+            yield partial(_cut_out, frames, part, empty)
+
+
+def even_parts(ends: list[Item]) -> list[list[Item]]:
+    parts = math.ceil(len(ends) / REEL_ENDS)
+    return [ends[k * len(ends) // parts : (k + 1) * len(ends) // parts] for k in range(parts)]
+
+
+def _cut_out(frames: Frames, cuts: Sequence[Cut], background_frames: Array) -> Iterator[Shots]:
+    """Decode in one pass, and give each end's crops once it has them all."""
+    wanted = defaultdict(list)
+    for number, (_, _, boxes) in enumerate(cuts):
+        for frame, box in boxes:
+            wanted[frame].append((number, box))
+    behind = None
+    if len(background_frames):
+        behind = background([image for _, image in frames.read(background_frames)])
     waiting: dict[int, list[Crop]] = defaultdict(list)
     for frame, image in frames.read(wanted):
-        for number, row in wanted[frame]:
-            left, top, right, bottom = boxes[row]
+        for number, (left, top, right, bottom) in wanted[frame]:
             pixels = image[top:bottom, left:right].copy()
             mask = None if behind is None else silhouette(pixels, behind[top:bottom, left:right])
             waiting[number].append(Crop(pixels, mask))
-            if len(waiting[number]) == len(chosen[number]):
-                yield from halves(first_row + number, waiting.pop(number))
+            row, ends, boxes = cuts[number]
+            if len(waiting[number]) == len(boxes):
+                yield row, ends, waiting.pop(number)
 
 
 def _clipped(xyxy: Array, size_wh: tuple[int, int]) -> Array:

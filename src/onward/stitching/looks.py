@@ -1,17 +1,21 @@
 """How each track looks at its entry and at its exit, in forms small enough for a whole site."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
+from itertools import count as counter
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
+from onward.compute.cluster import spread
 from onward.core.errors import OnwardError
-from onward.core.progress import progress, shown_by
+from onward.core.progress import progress
 from onward.core.types import Array
 from onward.io.crop_lists import Crop
+from onward.stitching.album import Album
+from onward.stitching.crops import Reel
 from onward.stitching.sources import Source
 
 if TYPE_CHECKING:
@@ -85,35 +89,35 @@ def unit(vectors: Array) -> Array:
 def look_at(source: Source, method: StitchMethod, lens: Lens | None) -> tuple[Looks, Lens | None]:
     """Describe the tracks' crops through `lens`, or through a new one that suits them."""
     count = len(source.sightings)
-    rows = np.full((count, 2), -1)
-
-    def items() -> Iterator[list[Crop]]:
-        shots = progress(source.shots(method == "stauffer"), "Describing tracks", 2 * count)
-        for number, (row, ends, crops) in enumerate(shots):
-            rows[row, list(ends)] = number
-            source.album.keep((row, ends, crops), count)
-            yield crops
-
-    remaining = items()
-    first = list(islice(remaining, REDUCTION_ROWS))
-    if not first:
+    rows, reels = np.full((count, 2), -1), source.reels(method == "stauffer")
+    if not (first := next(reels, None)):
         return Looks(np.zeros((count, 2, 0), np.float32), None, rows), lens
 
     from onward.features.cells import RECIPE
-    from onward.matching.described import Cells, describe
+    from onward.matching.described import Cells
     from onward.matching.reduction import Reduction
 
     if lens and lens.recipe not in (RECIPE, "histogram"):
         raise OnwardError(f"the model needs the features {lens.recipe!r} of a newer Onward")
-    with shown_by(lambda batch, *_: batch):  # The crops' own progress has the total.
-        sample, reduction = describe(first, method), None
-        if isinstance(sample, Cells):
-            budget = CELLS_BUDGET_BYTES // (2 * count)
-            reduction = Reduction(**lens.reduction) if lens else Reduction.fit(sample, budget)
-            sample = reduction(sample)
-        more = list(islice(remaining, 1))
-        rest = [describe(chain(more, remaining), method, reduction=reduction)] if more else []
-    described = sample.joined([sample, *rest])  # type: ignore[list-item]
+
+    def ends_described() -> Iterator["Described"]:
+        jobs = (partial(_describe, reel, method, count) for reel in chain([first], reels))
+        numbers = counter()
+        for ends, album, part in spread(jobs):
+            source.album.pictures |= album.pictures
+            for at, (row, sides) in enumerate(ends):
+                rows[row, list(sides)] = next(numbers)
+                yield part[at : at + 1]
+
+    remaining = iter(progress(ends_described(), "Describing tracks", 2 * count))
+    parts, reduction = [], Reduction(**lens.reduction) if lens and lens.reduction else None
+    while batch := list(islice(remaining, REDUCTION_ROWS)):
+        part = batch[0].joined(batch)  # type: ignore[arg-type]
+        if isinstance(part, Cells):
+            reduction = reduction or Reduction.fit(part, CELLS_BUDGET_BYTES // (2 * count))
+            part = reduction(part)
+        parts.append(part)
+    described = part.joined(parts)  # type: ignore[arg-type]
     if isinstance(described, Cells):
         lens = lens or Lens(RECIPE, vars(reduction), _principal_directions(described))
         vectors = _projected(described, lens.basis)
@@ -121,6 +125,23 @@ def look_at(source: Source, method: StitchMethod, lens: Lens | None) -> tuple[Lo
         lens = Lens("histogram", {}, np.zeros((0, 0), np.float16))
         vectors = np.array([_histogram(thumbnails) for thumbnails in described.tracks])
     return Looks(np.pad(vectors, ((0, 1), (0, 0)))[rows], described, rows), lens
+
+
+def _describe(
+    reel: Reel, method: StitchMethod, tracks: int
+) -> tuple[list[tuple[int, tuple[int, ...]]], Album, "Described"]:
+    """One job: the row and the ends of each of a reel's shots, their pictures and features."""
+    from onward.matching.described import describe
+
+    ends, album = [], Album()
+
+    def crops() -> Iterator[Sequence[Crop]]:
+        for shots in reel():
+            ends.append(shots[:2])
+            album.keep(shots, tracks)
+            yield shots[2]
+
+    return ends, album, describe(crops(), method)
 
 
 def _principal_directions(cells: "Cells") -> Array:

@@ -3,20 +3,23 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
+from onward.compute.cluster import for_workers
 from onward.core.clock import Clock
 from onward.core.errors import OnwardError
-from onward.core.site import Site
+from onward.core.site import Camera, Footage, Site
 from onward.core.types import FilePath
 from onward.io.crop_lists import Crop
-from onward.io.frames import open_frames
+from onward.io.frames import Frames, open_frames
 from onward.io.site_file import read_site
 from onward.io.tables import read_table
 from onward.stitching.album import Album
-from onward.stitching.crops import CROPS_PER_END, Shots, chosen_rows, halves, recording_shots
+from onward.stitching.crops import CROPS_PER_END, Reel, even_parts, halves, recording_reels
 from onward.stitching.sightings import Sightings
 from onward.stitching.zones import FrameSizes
 
@@ -28,13 +31,13 @@ class Source:
     """Tracks, and a way to get their crops.
 
     Attributes:
-        shots: Takes whether silhouettes are wanted. Gives nothing if no object's pixels are known.
+        reels: Takes whether silhouettes are wanted. Gives none if no object's pixels are known.
         files: What was read, which no output may overwrite.
     """
 
     sightings: Sightings
     sizes: FrameSizes
-    shots: Callable[[bool], Iterator[Shots]] = lambda _: iter(())
+    reels: Callable[[bool], Iterator[Reel]] = lambda _: iter(())
     site: Site | None = None
     clock: Clock = field(default_factory=Clock)
     files: Sequence[FilePath] = ()
@@ -47,7 +50,7 @@ def open_source(source: FilePath | Site | Sightings) -> Source:
         return Source(source, _extents(source))
     if isinstance(source, Site) or Path(source).suffix.lower() == ".toml":
         return _of_site(read_site(source))
-    return _of_table(Path(source))
+    return _of_table(for_workers(source))
 
 
 def _extents(sightings: Sightings) -> FrameSizes:
@@ -60,7 +63,7 @@ def _extents(sightings: Sightings) -> FrameSizes:
 
 
 def _of_site(site: Site) -> Source:
-    opened = [(camera, open_frames(camera.video)) for camera in site]
+    opened = [(camera, _opened(camera)) for camera in site]
     sizes: dict[str, tuple[int, int] | None] = {}
     for camera, frames in opened:
         if sizes.setdefault(camera.name, frames.size_wh) != frames.size_wh:
@@ -69,14 +72,21 @@ def _of_site(site: Site) -> Source:
         Sightings.of_recording(camera, frames.size_wh, frames.count) for camera, frames in opened
     ]
 
-    def shots(masked: bool) -> Iterator[Shots]:
+    def reels(masked: bool) -> Iterator[Reel]:
         firsts = np.cumsum([0, *map(len, parts)]).tolist()
         for (camera, frames), first in zip(opened, firsts, strict=False):
-            if not frames.still:
-                chosen = chosen_rows(camera, frames.size_wh)
-                yield from recording_shots(camera, frames, chosen, first, masked)
+            for reel in () if frames.still else recording_reels(camera, frames, first, masked):
+                # Frames in memory are cut here: they are too many to send, and may be lazy.
+                yield reel if isinstance(camera.video, str | PathLike) else partial(iter, [*reel()])
 
-    return Source(Sightings.joined(parts), sizes, shots, site, site.clock, site.files)
+    return Source(Sightings.joined(parts), sizes, reels, site, site.clock, site.files)
+
+
+def _opened(camera: Camera) -> Frames:
+    video = camera.video
+    if isinstance(video, Footage):
+        return open_frames(replace(video, path=for_workers(video)))
+    return open_frames(for_workers(video) if isinstance(video, str | PathLike) else video)
 
 
 def _of_table(path: Path) -> Source:
@@ -98,10 +108,12 @@ def _of_table(path: Path) -> Source:
         rows=np.array(list(map(len, tracks)), np.int64),
     )
 
-    def shots(_: bool) -> Iterator[Shots]:
+    def reels(_: bool) -> Iterator[Reel]:
+        shots = []
         for number, rows in enumerate(tracks):
             spread = np.unique(np.linspace(0, len(rows) - 1, 2 * CROPS_PER_END).round().astype(int))
             kept = [rows[k] for k in spread]
-            yield from halves(number, [Crop(images[row] or "", masks[row]) for row in kept])
+            shots += halves(number, [Crop(images[row] or "", masks[row]) for row in kept])
+        return (partial(iter, part) for part in even_parts(shots))
 
-    return Source(sightings, _extents(sightings), shots, None, clock, [path])
+    return Source(sightings, _extents(sightings), reels, None, clock, [path])

@@ -1,17 +1,20 @@
 """A Translation Template for each link, from crops taken near its exit and near its entry."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from onward.compute.cluster import spread
 from onward.core.progress import progress
 from onward.core.types import Array
 from onward.stitching.looks import Looks, StitchMethod
 from onward.stitching.sightings import ENTRY, EXIT
 
 if TYPE_CHECKING:
+    from onward.matching.described import Described
     from onward.matching.matcher import Matcher
 
 WHOLE_SITE = -1
@@ -30,7 +33,10 @@ class Template:
     null: tuple[float, float]
 
     def scores(self, looks: Looks, earlier: Array, later: Array) -> Array:
-        return (_raw(self.matcher, looks, earlier, later) - self.null[0]) / self.null[1]
+        assert looks.described is not None
+        rows = looks.rows[earlier, EXIT], looks.rows[later, ENTRY]
+        raw = self.matcher.score_pairs(looks.described, looks.described, *rows)
+        return (raw - self.null[0]) / self.null[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,38 +55,50 @@ class LinkedPairs:
 
 
 def fit_templates(
-    looks: Looks,
-    matches: LinkedPairs,
-    journey: Array,
-    method: StitchMethod,
-    seed: int,
-    links: Iterable[int] | None = None,
+    looks: Looks, matches: LinkedPairs, journey: Array, method: StitchMethod, seed: int
 ) -> dict[int, Template]:
-    """Templates for the whole site, and for each of `links` that has enough matches of its own."""
+    """Templates for the whole site, and for each link that has enough matches of its own."""
+    described, matches = looks.described, matches[matches.pictured(looks)]
+    if described is None or len(matches.link) < FEWEST_PAIRS[method]:
+        return {}
+    rng = np.random.default_rng(seed)
+
+    def job(own: LinkedPairs, site: Template | None) -> Callable[[], Template | None]:
+        chosen = own[rng.permutation(len(own.link))[:MOST_PAIRS]]
+        earlier, later = (rng.choice(x, NULL_PAIRS) for x in (own.earlier, own.later))
+        apart = journey[earlier] != journey[later]
+        exits = looks.rows[np.r_[chosen.earlier, earlier[apart]], EXIT]
+        entries = looks.rows[np.r_[chosen.later, later[apart]], ENTRY]
+        rows, places = np.unique([exits, entries], return_inverse=True)
+        matching, others = np.split(places.reshape(2, -1), [len(chosen.link)], axis=1)
+        return partial(_fit, described[rows], matching, others, method, site, seed)
+
+    site = job(matches, None)()
+    keys, counts = np.unique(matches.link, return_counts=True)
+    links = keys[(counts >= FEWEST_PAIRS[method]) & (keys != WHOLE_SITE)].tolist()
+    # One at a time on this machine, since each fit uses every core.
+    fitted = spread((job(matches[matches.link == key], site) for key in links), most=1)
+    found = zip(links, progress(fitted, "Fitting templates", len(links)), strict=True)
+    return {key: template for key, template in [(WHOLE_SITE, site), *found] if template}
+
+
+def _fit(
+    crops: "Described",
+    matching: Array,
+    others: Array,
+    method: StitchMethod,
+    site: Template | None,
+    seed: int,
+) -> Template | None:
+    """From (2, N) rows of `crops` that match, and (2, M) that don't."""
     from onward.matching.matcher import Matcher
 
-    matches, rng = matches[matches.pictured(looks)], np.random.default_rng(seed)
-    templates: dict[int, Template] = {}
-    keys = np.unique(matches.link).tolist() if links is None else links
-    for key in progress([WHOLE_SITE, *keys], "Fitting templates"):
-        rows = np.flatnonzero((matches.link == key) | (key == WHOLE_SITE))
-        if len(rows) < FEWEST_PAIRS[method] or looks.described is None:
-            continue
-        chosen = matches[rng.permutation(rows)[:MOST_PAIRS]]
-        a = looks.described[looks.rows[chosen.earlier, EXIT]]
-        b = looks.described[looks.rows[chosen.later, ENTRY]]
-        site = templates.get(WHOLE_SITE)
-        matcher = Matcher.fit(
-            a, b, method=method, borrow=site.matcher if site else None, quick=True, seed=seed
-        )
-        earlier, later = (rng.choice(x[rows], NULL_PAIRS) for x in (matches.earlier, matches.later))
-        apart = journey[earlier] != journey[later]
-        if (
-            apart.sum() > 10
-            and (null := _raw(matcher, looks, earlier[apart], later[apart])).std() > 0
-        ):
-            templates[key] = Template(matcher, (float(null.mean()), float(null.std())))
-    return templates
+    if others.shape[1] <= 10:
+        return None
+    a, b, borrow = crops[matching[0]], crops[matching[1]], site.matcher if site else None
+    matcher = Matcher.fit(a, b, method=method, borrow=borrow, quick=True, seed=seed)
+    null = matcher.score_pairs(crops, crops, *others)
+    return Template(matcher, (float(null.mean()), float(null.std()))) if null.std() > 0 else None
 
 
 def refined(
@@ -98,9 +116,3 @@ def refined(
         blend = (scores[rows] + say * own) / np.sqrt(1 + say**2 + 2 * say * USUAL_AGREEMENT)
         scores[rows] = own if key == WHOLE_SITE else blend
     return scores
-
-
-def _raw(matcher: "Matcher", looks: Looks, earlier: Array, later: Array) -> Array:
-    assert looks.described is not None
-    rows = looks.rows[earlier, EXIT], looks.rows[later, ENTRY]
-    return matcher.score_pairs(looks.described, looks.described, *rows)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from onward.compute.devices import choose_device
+from onward.compute.devices import device
 from onward.compute.training import load_weights, seeded, weights_of
 from onward.core.site import Site
 from onward.core.types import Image
@@ -38,19 +38,16 @@ class HuangMethod:
 
     @classmethod
     def fit(cls, site: Site, options: FitOptions, earlier: Self | None) -> Self:
-        device = choose_device(options.device or "auto")
-        preset = choose_preset(options.preset, device.type != "cpu")
+        preset = choose_preset(options.preset, device() != "cpu")
         memory, rng = remembered(site, earlier, "huang2016"), np.random.default_rng(options.seed)
         with seeded(options.seed):
-            patch_px, trial = choose_patch(site, memory, preset.shape, options, device, rng)
+            patch_px, trial = choose_patch(site, memory, preset.shape, options, rng)
             lessons = Lessons(preset, patch_px, trial.unit)
             for example in examples(site, memory, options.scaled(preset.sightings, least=40), rng):
                 lessons.add(example, rng)
-            network = fit_matching(lessons, options, device, rng)
+            network = fit_matching(lessons, options, rng)
             rewarder = Rewarder(network, preset.shape, patch_px, STRIDE_UNITS * trial.unit)
-            orientation = (
-                None if options.rewards_only else fit_orientation(lessons, options, device, rng)
-            )
+            orientation = None if options.rewards_only else fit_orientation(lessons, options, rng)
         name = f"{preset.name} preset" + (f" at effort {options.effort:g}" * (options.effort != 1))
         return cls(name, rewarder, trial.best_planner(rewarder)[1], orientation)
 
@@ -92,13 +89,13 @@ class HuangMethod:
 
     @classmethod
     def from_stored(cls, stored: Stored) -> Self:
-        settings, device = stored.settings, choose_device()
+        settings = stored.settings
         shape = Shape(**settings["shape"])
         with seeded(0):  # building a network draws random numbers
             network, orientation = MatchingNetwork(shape), None
-            load_weights(network.to(device), unnest("matching", stored.arrays))
+            load_weights(network.to(device()), unnest("matching", stored.arrays))
             if weights := unnest("orientation", stored.arrays):
                 orientation = OrientationNetwork(shape)
-                load_weights(orientation.to(device), weights)
+                load_weights(orientation.to(device()), weights)
         rewarder = Rewarder(network, shape, settings["patch_px"], settings["stride_px"])
         return cls(settings["preset"], rewarder, Planner(**settings["planner"]), orientation)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from onward.compute.devices import device
 from onward.compute.training import train
 from onward.core.geometry import centres, direction, sizes, unit_vectors
 from onward.core.types import Array, Image
@@ -58,10 +59,10 @@ class Lessons:
 
 
 def fit_matching(
-    lessons: Lessons, options: FitOptions, device: torch.device, rng: np.random.Generator
+    lessons: Lessons, options: FitOptions, rng: np.random.Generator
 ) -> MatchingNetwork:
     preset, shape = lessons.preset, lessons.preset.shape
-    network = MatchingNetwork(shape).to(device)
+    network = MatchingNetwork(shape).to(device())
 
     def corner() -> tuple[int, int]:
         x, y = rng.integers(shape.resized - shape.side + 1, size=2)
@@ -79,7 +80,7 @@ def fit_matching(
             for pictures in pairs
         )
         shared = network.object(objects).repeat_interleave(preset.shared, dim=0)
-        matches = torch.from_numpy(places.ravel() // PLACES).to(device)
+        matches = torch.from_numpy(places.ravel() // PLACES).to(device())
         return functional.cross_entropy(network(shared, network.scene(scenes)), matches)
 
     _train(network, batch_loss, preset.matching, options, "Learning which places suit an object")
@@ -87,10 +88,10 @@ def fit_matching(
 
 
 def fit_orientation(
-    lessons: Lessons, options: FitOptions, device: torch.device, rng: np.random.Generator
+    lessons: Lessons, options: FitOptions, rng: np.random.Generator
 ) -> OrientationNetwork:
     schedule, shape = lessons.preset.orientation, lessons.preset.shape
-    network = OrientationNetwork(shape).to(device)
+    network = OrientationNetwork(shape).to(device())
     objects, along = np.stack(lessons.objects), unit_vectors(np.array(lessons.headings))
 
     def batch_loss() -> Tensor:
@@ -98,7 +99,7 @@ def fit_orientation(
         pictures = np.concatenate([_turned(objects[rows], way) for way, rows in groups])
         truth = np.concatenate([_turned_headings(along[rows], way) for way, rows in groups])
         estimate = network(_relit(as_input(pictures, shape, network)))
-        return orientation_loss(estimate, torch.tensor(truth, dtype=torch.float32, device=device))
+        return orientation_loss(estimate, torch.tensor(truth, dtype=torch.float32, device=device()))
 
     _train(network, batch_loss, schedule, options, "Learning which way objects face")
     return network

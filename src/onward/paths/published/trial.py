@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
-import torch
 
 from onward.core.progress import progress
 from onward.core.site import Site
@@ -72,7 +71,6 @@ def choose_patch(
     memory: SiteMemory,
     shape: Shape,
     options: FitOptions,
-    device: torch.device,
     rng: np.random.Generator,
 ) -> tuple[float, Trial]:
     """The patch, in pixels, with which a briefly trained small network best predicts tracks that
@@ -98,7 +96,7 @@ def choose_patch(
     held = Trial(frames, unseen[:MOST_QUESTIONS], unit)
     brief, errors = replace(options, effort=options.effort * TRIAL_EFFORT), []
     for lessons in candidates:
-        network = fit_matching(lessons, brief, device, rng)
+        network = fit_matching(lessons, brief, rng)
         rewarder = Rewarder(network, SMALL.shape, lessons.patch_px, STRIDE_UNITS * unit)
         errors.append(held.best_planner(rewarder)[0])
     patch_px = candidates[int(np.argmin(errors))].patch_px

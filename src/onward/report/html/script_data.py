@@ -79,7 +79,8 @@ def _crops(result: Stitched, asked: Array, listed: pl.DataFrame) -> dict[tuple[i
     """As many as the budget holds: the review's, then one a track, then the second of each."""
     source = result.source
     if not source.album.pictures:  # Stitching by the user's embeddings reads no crops.
-        for shots in progress(source.shots(False), "Reading crops", 2 * len(source.sightings)):
+        every = (shots for reel in source.reels(False) for shots in reel())
+        for shots in progress(every, "Reading crops", 2 * len(source.sightings)):
             source.album.keep(shots, len(source.sightings))
     longest_first = listed.sort(pl.len().over("identity"), descending=True, maintain_order=True)
     wanted = [(row, end) for row in asked.tolist() for end in (ENTRY, EXIT)]
