@@ -8,12 +8,10 @@ from onward.paths.routes import smoothed
 from onward.paths.walk import Walks
 
 CHECKPOINTS = 10
-CANDIDATES = 128
+CANDIDATES = 256
 OVERSHOOT_WEIGHT = 0.1  # going on past where the object stopped matters less than a wrong way
 LEAST_APART_STEPS = 0.6
-# Errors grow with a walk's length. Left so, a long unlikely walk would outvote a short likely one.
-SHORTEST_STEPS, LENGTH_DISCOUNT = 6, 0.5
-CENTRAL_SHARE = 0.7
+CENTRAL_SHARE = 0.8
 FLATTENING = 0.5  # real objects are less predictable than the walks
 
 
@@ -25,21 +23,20 @@ def alternatives(
     The first has the least expected error, and the others cut the nearest one's error the most.
     """
     errors = _errors(walks)
-    stakes = weights / np.maximum(walks.lengths, SHORTEST_STEPS) ** LENGTH_DISCOUNT
-    chosen = [int((errors @ stakes).argmin())]
+    chosen = [int((errors @ weights).argmin())]
     distinct = np.ones(len(errors), bool)
     while len(chosen) < count:
         distinct &= errors[:, chosen[-1]] > LEAST_APART_STEPS * step_px
         if not distinct.any():
             break
-        remaining = np.minimum(errors, errors[chosen].min(0)) @ stakes
+        remaining = np.minimum(errors, errors[chosen].min(0)) @ weights
         chosen.append(int(np.where(distinct, remaining, np.inf).argmin()))
     nearest = errors[chosen].argmin(0)
     strides = np.diff(walks.points, axis=1)
     paths = []
     for rank, walk in enumerate(chosen):
         # The first path answers for every walk, and the others for their own.
-        members = stakes * (nearest == rank) if rank else stakes
+        members = weights * (nearest == rank) if rank else weights
         pull = _nearer_part(members / (errors[walk] + step_px), errors[walk])
         paths.append(walks.points[0, 0] + _mean_way(strides, walks.lengths, pull))
     shares = np.bincount(nearest, weights, len(chosen)) ** FLATTENING

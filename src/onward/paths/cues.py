@@ -26,7 +26,9 @@ SIDE_WINDOWS = (
     *RIGHT_WINDOWS,
     *((along, across, -right) for along, across, right in RIGHT_WINDOWS),
 )
-CUES = len(LINE_BLURS) * (2 * len(LINE_WINDOWS) + 1) + len(GROUND_WINDOWS) + len(SIDE_WINDOWS)
+_WIDTHS = [len(LINE_WINDOWS), len(LINE_WINDOWS), 1] * len(LINE_BLURS)
+_WIDTHS += [len(GROUND_WINDOWS), len(SIDE_WINDOWS)]
+CUES = sum(_WIDTHS)
 MARGIN = 16  # cells of padding, so that windows don't wrap around
 
 Window = tuple[float, float, float]
@@ -35,27 +37,30 @@ Window = tuple[float, float, float]
 def direction_cues(pixels: Image, ground: Tensor) -> Tensor:
     """(CUES, COARSE, rows, columns), given a (rows, columns) score of where objects travel."""
     on_ground = torch.sigmoid(3 * (ground - 0.7))
-    cues = []
+    # Written in place: at this size, fresh memory costs more than the arithmetic.
+    cues = torch.empty(CUES, COARSE, *ground.shape)
+    slots = iter(cues[:, :AXES].split(_WIDTHS))
     for blur in LINE_BLURS:
         harmonics = line_harmonics(pixels, blur, STRIDE)
         lines = torch.from_numpy(strength_along(harmonics, COARSE_ANGLES[:AXES])).permute(2, 0, 1)
         for counted in (lines, lines * on_ground):
-            pooled = _pooled(counted, LINE_WINDOWS)
-            cues.append((pooled / (pooled.mean(1, keepdim=True) + 0.01) + 0.2).log_())
-        cues.append(4 * pooled[1:2].mean(1, keepdim=True).expand(-1, AXES, -1, -1))
-    cues.append(_pooled(ground[None], GROUND_WINDOWS))
-    both_ways = torch.cat(cues)
-    sides = _pooled(ground[None], SIDE_WINDOWS)
+            pooled = _pooled(counted, LINE_WINDOWS, next(slots))
+            strength = pooled.mean(1, keepdim=True)
+            pooled.div_(strength + 0.01).add_(0.2).log_()
+        next(slots).copy_(4 * strength[1:2])
+    _pooled(ground[None], GROUND_WINDOWS, next(slots))
+    sides = _pooled(ground[None], SIDE_WINDOWS, next(slots))
     # Facing the other way changes nothing, but that left and right trade places.
-    turned = sides.roll(len(RIGHT_WINDOWS), 0)
-    return torch.cat([torch.cat([both_ways, sides]), torch.cat([both_ways, turned])], dim=1)
+    cues[:, AXES:] = cues[:, :AXES]
+    cues[-len(sides) :, AXES:] = sides.roll(len(RIGHT_WINDOWS), 0)
+    return cues
 
 
-def _pooled(maps: Tensor, windows: tuple[Window, ...]) -> Tensor:
+def _pooled(maps: Tensor, windows: tuple[Window, ...], out: Tensor) -> Tensor:
     """(windows, AXES, rows, columns): means of one map, or of one for each axis."""
     spectra, coverage, padded = _filters(*maps.shape[1:], windows)
     summed = torch.fft.irfft2(torch.fft.rfft2(maps, padded) * spectra, padded)
-    return summed[..., : maps.shape[1], : maps.shape[2]] / coverage
+    return torch.div(summed[..., : maps.shape[1], : maps.shape[2]], coverage, out=out)
 
 
 @lru_cache(maxsize=6)

@@ -16,11 +16,12 @@ WALKS = 512
 LEADERS = 96
 # A given heading is right to a few degrees. Only one that points across the object's own body
 # is doubted: camera shake gives a standing car such headings. It is never taken as backwards.
-GIVEN_WIDTH, WIDEST_SLIP = np.radians([7, 120])
+GIVEN_WIDTH, WIDEST_SLIP = np.radians([6, 120])
 SLIP_CHANCE = 0.5
 # Row k: where objects head that follow a route, or a start, in direction k.
 NEAR_ROUTE, NEAR_START = (bump(FINE_ANGLES, FINE_ANGLES, w) for w in np.radians([12, 3]))
 SCENE_GAIN = 0.3  # the scene and the object's surroundings show some of the same things
+AHEAD_GAIN = 0.5  # and good ground ahead must not overrule which way it faces
 # A class that usually turns this much in a step is as likely to go its own way as to follow one
 # remembered route. Cars turn less and follow more; people wander.
 TURN_PER_LEADER = np.radians(5)
@@ -56,7 +57,7 @@ class Departures:
         """`facing` is the (FINE,) chance of each heading, from the object alone."""
         here = planner.traffic[planner.cell(xy)]
         usual = np.exp(SCENE_GAIN * np.log(here / (here.mean() + 1e-9) + 0.02) @ REFINE)
-        usual *= planner.appeal(xy)
+        usual *= planner.appeal(xy) ** AHEAD_GAIN
         alone = (planner.usual_turn / TURN_PER_LEADER) ** 2 * facing * usual / usual.mean()
         fitting = FINE * NEAR_ROUTE @ facing
         leaders = view.continuations(xy, fitting, query.size_wh, query.label, LEADERS)

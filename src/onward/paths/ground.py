@@ -26,13 +26,19 @@ class GroundModel(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """(..., classes) log-odds of being travelled, from features less their scene's mean."""
-        hidden = self.hidden(features * self.gain)
+        return self._by_class(self.hidden(features * self.gain))
+
+    def _by_class(self, hidden: Tensor) -> Tensor:
         return self.shared(hidden) + hidden @ self.per_class.T
 
     @torch.no_grad()
     def scores(self, features: Tensor) -> Tensor:
         """(classes, rows, columns) for a (CHANNELS, rows, columns) map, in standard deviations."""
-        scores = self(centred(features)).T.unflatten(1, features.shape[1:])
+        weight, bias = self.hidden[1].parameters()
+        # Centring after the first layer is the same, and spares a copy of the whole map.
+        summed = features.flatten(1).T.float() @ (weight * self.gain).T
+        hidden = (summed - summed.mean(0) + bias).relu_()
+        scores = self._by_class(hidden).T.unflatten(1, features.shape[1:])
         deviation, mean = torch.std_mean(scores, (1, 2), keepdim=True)
         return (scores - mean) / (deviation + 1e-6)
 

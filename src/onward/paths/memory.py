@@ -18,12 +18,12 @@ from onward.paths.routes import STEP_UNITS, Route, box_unit, routes_of, typical_
 
 MOST_ROUTES = 3000  # a camera's latest; more add cost but no accuracy
 # How far a route may be from an object, in each respect, and still speak for it.
-NEAR_UNITS = 0.7
+NEAR_UNITS = 1.25
 NEAR_RADIANS = np.radians(20)
 NEAR_LOG_SIZE = 0.5
 OTHER_CLASS_WEIGHT = 0.02
 # How far an object keeps its distance beside a route, and behind or ahead of it.
-LANE_KEEPING_UNITS, CATCHING_UP_UNITS = 20, 2.5
+LANE_KEEPING_UNITS, CATCHING_UP_UNITS = 50, 2.5
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,7 @@ from onward.paths.walk import Planner, Walks, turn_probabilities
 
 LEAST_PATHS = 10  # always chosen, so that asking for fewer changes none of them
 # Whoever asks expects the object to go somewhere, so a walk that ends at once counts this much.
-LEAVING_WEIGHT, LEAVING_STEPS = 0.2, 12
+LEAVING_WEIGHT, LEAVING_STEPS = 0.2, 18
 USUAL_UNITS_PER_DIAGONAL = 45
 # The networks see this share of a frame's pixels, within these bounds, however small the object.
 SEEN_SHARE, SEEN_PIXELS = 0.4, (370_000, 1_200_000)
@@ -103,7 +103,7 @@ class Outlook:
         if not self._view.routes:
             usual = float(np.hypot(*self._size_wh)) / USUAL_UNITS_PER_DIAGONAL
             own = float(box_unit(query.size_wh)) or usual
-            unit = usual * 2 ** min(1, round(np.log2(own / usual)))
+            unit = usual * 2 ** min(1, int(np.log2(own / usual)))
         return max(unit, UNIT_PX * (area / np.clip(SEEN_SHARE * area, *SEEN_PIXELS)) ** 0.5)
 
     def _planner(self, unit: float, label: str) -> Planner:

@@ -24,6 +24,7 @@ VIEW_SIDE = 448
 HIDDEN = 32
 FOLDS = 4
 PAIRS_PER_VIEW = 256
+CELLS_AT_ONCE = 256
 
 
 class SceneModel(nn.Module):
@@ -35,7 +36,7 @@ class SceneModel(nn.Module):
         self.first = nn.Linear(CUES, HIDDEN)
         self.class_bias = nn.Parameter(torch.zeros(classes, HIDDEN))
         self.rest = nn.Sequential(
-            nn.ReLU(), nn.Linear(HIDDEN, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, 2)
+            nn.ReLU(True), nn.Linear(HIDDEN, HIDDEN), nn.ReLU(True), nn.Linear(HIDDEN, 2)
         )
         self.own_ground = nn.Parameter(torch.zeros(()))
 
@@ -65,7 +66,11 @@ class SceneModel(nn.Module):
     def traffic(self, seen: "SceneCues", kind: int) -> Array:
         """(rows, columns, COARSE): the expected density of traffic, with a mean of one."""
         own_ground = seen.ground[kind] - seen.ground[0]
-        place, directions = self(seen.cues, own_ground, torch.tensor(kind))
+        # A few rows at a time stay in the processor's cache.
+        rows = max(1, CELLS_AT_ONCE // own_ground.shape[1])
+        parts = zip(seen.cues.split(rows), own_ground.split(rows), strict=True)
+        outputs = (self(cues.contiguous(), own, torch.tensor(kind)) for cues, own in parts)
+        place, directions = map(torch.cat, zip(*outputs, strict=True))
         density = (place - place.max()).exp()[..., None] * directions.softmax(-1)
         return (density / density.mean()).numpy()
 

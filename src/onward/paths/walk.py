@@ -22,11 +22,13 @@ TURNS = np.arange(-SHARPEST, SHARPEST + 1)
 TURN_ANGLES = TURNS * 2 * np.pi / FINE
 TURN_WIDTHS = np.radians([2, 6, 15, 35])
 # Neighbouring cells repeat one another's evidence, so each counts for a fraction.
-PLACE_GAIN, DIRECTION_GAIN = 0.35, 0.25
+PLACE_GAIN, DIRECTION_GAIN = 0.5, 0.25
 # Each walk leans towards a bearing of its own, as an object does towards its destination.
-GOAL_PULL, GOAL_WIDTH = 2.5, 1.0
+GOAL_PULL, GOAL_WIDTH = 4.0, 1.2
+GOAL_TAIL = 0.5  # Widths differ among walks, so that some keep straight on and some turn off.
+SPARE_TURNS = np.array([0.01, 0.01, 0.06, 0.01])  # A class that seldom turned still can.
 LONGEST_DIAGONALS = 1.3
-DISCOUNT, LOOKAHEAD_STEPS = 0.85, 12
+DISCOUNT, LOOKAHEAD_STEPS = 0.87, 15
 
 
 def turn_counts(routes: Sequence[Route]) -> Array:
@@ -46,7 +48,7 @@ def turn_counts(routes: Sequence[Route]) -> Array:
 
 def turn_probabilities(counts: Array) -> Array:
     """The chance of each of TURNS."""
-    weights = counts + 0.01 * counts.sum() + np.array([8, 8, 3, 1])
+    weights = counts + SPARE_TURNS * counts.sum() + np.array([8, 8, 3, 1])
     return weights / weights.sum() @ np.array([bump(TURN_ANGLES, 0, w) for w in TURN_WIDTHS])
 
 
@@ -91,7 +93,8 @@ class Planner:
     def walk(self, led: Walks, headings: Array, rng: np.random.Generator) -> Walks:
         """Continue each of `led` from its last point, where it faces the fine bin `headings`."""
         steps = round(LONGEST_DIAGONALS * np.hypot(*self.size_wh) / self.step_px)
-        goals = (headings + fine_bin(rng.normal(0, GOAL_WIDTH, len(headings)))) % FINE
+        widths = GOAL_WIDTH * rng.lognormal(0, GOAL_TAIL, len(headings))
+        goals = (headings + fine_bin(rng.normal(0, widths))) % FINE
         points, lengths = _walk(
             led.points / self._cell_wh,
             led.lengths,
@@ -166,7 +169,7 @@ def _walk(
 def _values(traffic: Array, turns: Array) -> Array:
     """The discounted reward of heading each way from each cell, by soft value iteration."""
     place = traffic.mean(2, keepdims=True) + 1e-6
-    reward = PLACE_GAIN * np.log(place + 0.02) + DIRECTION_GAIN * np.log(traffic / place + 0.02)
+    reward = PLACE_GAIN * np.log(place + 0.015) + DIRECTION_GAIN * np.log(traffic / place + 0.03)
     reward = np.ascontiguousarray(reward.transpose(2, 0, 1), np.float32)
     # Each turn is split between the two coarse bins that it falls between.
     apart = wrap(COARSE_ANGLES - COARSE_ANGLES[:, None] - TURN_ANGLES[:, None, None])

@@ -1,6 +1,6 @@
 """Learning a site from its own tracks: match what is unambiguous, learn from that, and repeat."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -16,6 +16,7 @@ from onward.stitching.looks import unit
 from onward.stitching.metric import Centres, Cohort, Scatter, dots, fold_scatters, likeness
 from onward.stitching.problem import Learned, Problem, Solution
 from onward.stitching.resumption import Breaks
+from onward.stitching.reunion import reunited
 from onward.stitching.templates import LinkedPairs, fit_templates, refined
 from onward.stitching.traffic import Beliefs, Traffic
 
@@ -23,6 +24,7 @@ MOST_ROUNDS = 6
 TEMPLATE_ROUNDS = {"onward": 2, "stauffer": 3}
 SETTLED_SHARE = 0.01  # of the tracks, whose next track still changes
 CANDIDATES, CANDIDATES_BY_TIME_ALONE = 12, 48
+LEAST_REFINED = 1.0  # A pair that scores less is past a template's help.
 EARLIER_LIGHT = 0.05  # what earlier footage counts for in each camera's mean look
 
 
@@ -41,6 +43,8 @@ def solve(problem: Problem) -> Solution:
             changed = (before.successors != solution.successors).mean()
             if changed <= SETTLED_SHARE and solution.rounds >= EXPLORING_ROUNDS:
                 break
+    if problem.looks.known.any() and not paper:
+        solution = _reunited(problem, solution, centred)
     if problem.looks.described and problem.keep is not None:
         journey = solution.journeys(problem)
         matches = problem.linked(*steps(problem.sightings, journey))
@@ -76,38 +80,75 @@ def _starting_point(problem: Problem) -> tuple[Learned, Array]:
     return learned, centred
 
 
-def _round(problem: Problem, last: Solution, centred: Array, templated: bool) -> Solution:
-    sightings, looks, learned = problem.sightings, problem.looks, last.learned
-    journey, learning = last.journeys(problem), problem.keep is not None
+@dataclass(frozen=True, eq=False)
+class _Judge:
+    """The site-wide metric, as one whitener for each fold that didn't teach it.
+
+    Attributes:
+        tracks: (N, D) centred looks.
+        fold, common: (N,) each track's fold, and how like strangers it is.
+    """
+
+    tracks: Array
+    whiteners: list[Array]
+    fold: Array
+    common: Array
+    rank: Array
+
+    def scores(self, journey: Array, earlier: Array, later: Array) -> Array:
+        scores = np.zeros(len(earlier))
+        for fold, whitener in enumerate(self.whiteners):
+            rows = np.flatnonzero(self.fold[earlier] == fold)
+            embedded = unit(self.tracks @ whitener)
+            scores[rows] = likeness(
+                embedded, self.common, self.rank, journey, earlier[rows], later[rows]
+            )
+        return scores
+
+
+def _judge(
+    problem: Problem, learned: Learned, centred: Array, journey: Array
+) -> tuple[Learned, _Judge]:
+    """Learn the site-wide metric from the journeys so far."""
+    sightings, known, tracks = problem.sightings, problem.looks.known, centred.mean(1)
     whiteners = [learned.whitener]
-    if learning and problem.method == "onward" and looks.known.any():
-        scatters = fold_scatters(centred.mean(1), looks.known, journey)
+    if problem.keep is not None and problem.method == "onward" and known.any():
+        scatters = fold_scatters(tracks, known, journey)
         total = reduce(Scatter.plus, scatters, Scatter.of_ends(centred))
         if problem.earlier:
-            total = total.plus(problem.earlier.scatter, problem.keep or 0)
+            total = total.plus(problem.earlier.scatter, problem.keep)
         whiteners = [total.plus(scatter, -1).whitener(learned.cohort) for scatter in scatters]
         learned = replace(learned, scatter=total, whitener=total.whitener(learned.cohort))
-    tracks, rng = centred.mean(1), np.random.default_rng(problem.seed)
+    common = learned.cohort.commonness(tracks, sightings.start, learned.whitener, problem.max_gap)
+    return learned, _Judge(tracks, whiteners, journey % len(whiteners), common, sightings.rank)
+
+
+def _reunited(problem: Problem, solution: Solution, centred: Array) -> Solution:
+    learned, judge = _judge(problem, solution.learned, centred, solution.journeys(problem))
+
+    def scores(journey: Array, last: Array, first: Array) -> Array:
+        return (judge.scores(journey, last, first) - learned.scale[0]) / learned.scale[1]
+
+    return reunited(problem, solution, scores)
+
+
+def _round(problem: Problem, last: Solution, centred: Array, templated: bool) -> Solution:
+    sightings, looks = problem.sightings, problem.looks
+    journey, learning = last.journeys(problem), problem.keep is not None
+    learned, judge = _judge(problem, last.learned, centred, journey)
     nulls = np.zeros(0, np.int64), np.zeros(0, np.int64)
     if looks.known.any():
+        rng = np.random.default_rng(problem.seed)
         nulls = non_matches(sightings, looks.known, journey, problem.max_gap, rng)
-    common = learned.cohort.commonness(tracks, sightings.start, learned.whitener, problem.max_gap)
-    pairs = _candidates(problem, last, unit(tracks @ learned.whitener), nulls)
+    pairs = _candidates(problem, last, unit(judge.tracks @ learned.whitener), nulls)
 
     earlier, later = np.r_[pairs.earlier, nulls[0]], np.r_[pairs.later, nulls[1]]
-    is_null, scores = np.arange(len(earlier)) >= len(pairs), np.zeros(len(earlier))
-    for fold, whitener in enumerate(whiteners):
-        rows = np.flatnonzero(journey[earlier] % len(whiteners) == fold)
-        scores[rows] = likeness(
-            unit(tracks @ whitener), common, sightings.rank, journey, earlier[rows], later[rows]
-        )
+    is_null, scores = np.arange(len(earlier)) >= len(pairs), judge.scores(journey, earlier, later)
     if learning and (is_null.sum() > 100 or not problem.earlier):
         learned = replace(learned, scale=standard(scores, is_null))
     scores = (scores - learned.scale[0]) / learned.scale[1]
     if templated:
-        scores = _with_templates(
-            problem, learned, journey, scores, problem.linked(earlier, later), is_null
-        )
+        scores = _with_templates(problem, learned, journey, scores, problem.linked(earlier, later))
     counted = learned.evidence.with_nulls(scores[is_null], problem.groups(*nulls))
     return Round(problem, pairs, scores[~is_null], counted).solved(learned, last)
 
@@ -139,11 +180,10 @@ def _with_templates(
     journey: Array,
     scores: Array,
     pairs: LinkedPairs,
-    is_null: Array,
 ) -> Array:
     """Each half of the journeys is scored by templates that the other half taught."""
-    # Non-matches need scoring only where the templates replace the site-wide score.
-    wanted = (~is_null & (scores > 0)) | (problem.method == "stauffer")
+    # Non-matches get the same treatment, or their tail would understate look-alikes.
+    wanted = (scores > LEAST_REFINED) | (problem.method == "stauffer")
     matches, scores = problem.linked(*steps(problem.sightings, journey)), scores.copy()
     for half in range(2):
         templates = dict(learned.templates)

@@ -7,7 +7,7 @@ import numpy as np
 
 from onward.core.types import Array
 from onward.stitching.assignment import Pairs, link_probabilities
-from onward.stitching.evidence import TWIN_VEHICLES, Evidence
+from onward.stitching.evidence import Evidence
 from onward.stitching.journeys import overlapping_views, same_object
 from onward.stitching.problem import Learned, Problem, Solution
 from onward.stitching.traffic import Beliefs, Crossings, Traffic, unseen_times
@@ -120,7 +120,7 @@ class Round:
 
     @cached_property
     def _twins(self) -> Array:
-        return TWIN_VEHICLES * (self.problem.sightings.family == "vehicle")[self.pairs.earlier]
+        return self.problem.twins[self.pairs.earlier]
 
     @cached_property
     def _ruled(self) -> Array:

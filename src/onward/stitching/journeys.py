@@ -80,6 +80,24 @@ def join(
     return np.unique(journeys.of, return_inverse=True)[1]
 
 
+def compatible(
+    sightings: Sightings,
+    rules: Rules,
+    overlaps: set[tuple[str, str]],
+    journey: Array,
+    a: Array,
+    b: Array,
+) -> Array:
+    """Whether the rules let the journeys of each two tracks, from `a` and `b`, be one."""
+    journeys = _Journeys(sightings, rules, overlaps)
+    of = journeys.of
+    for earlier, later in np.transpose(steps(sightings, journey)).tolist():
+        if of[earlier] != of[later]:
+            journeys.merge(of[earlier], of[later])
+    pairs = zip(a.tolist(), b.tolist(), strict=True)
+    return np.array([journeys.clash(of[x], of[y], known=False) is None for x, y in pairs], bool)
+
+
 def check_rules(sightings: Sightings, rules: Rules) -> None:
     """Refuse known matches that can't all be true."""
     _Journeys(sightings, rules, set())

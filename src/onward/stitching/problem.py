@@ -1,7 +1,7 @@
 """What the bootstrap is given, what it learns, and what it believes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from onward.core.types import Array
 from onward.paths.memory import SiteMemory
 from onward.stitching.assignment import Pairs
-from onward.stitching.evidence import Evidence
+from onward.stitching.evidence import TWIN_VEHICLES, Evidence
 from onward.stitching.gates import Gates, Passages, family_slots
 from onward.stitching.journeys import Rules, join, same_object
 from onward.stitching.looks import Looks, StitchMethod
@@ -74,6 +74,11 @@ class Problem:
         return self.rules.groups(len(self.sightings))
 
     @cached_property
+    def twins(self) -> Array:
+        """(N,) the share of other objects that look just like each track's."""
+        return TWIN_VEHICLES * (self.sightings.family == "vehicle")
+
+    @cached_property
     def _slots(self) -> Array:
         return family_slots(self.sightings.family, self.gates.families)
 
@@ -98,9 +103,27 @@ class Solution:
     pairs: Pairs
     beliefs: Beliefs
     rounds: int = 0
+    reunions: tuple[Array, ...] = (np.zeros(0, np.int64),) * 3
+
+    def with_links(self, earlier: Array, later: Array, chance: Array) -> "Solution":
+        """With more pairs of tracks that are one object, and the chance of each."""
+        added = zip(self.reunions, (earlier, later, chance), strict=True)
+        return replace(self, reunions=tuple(map(np.concatenate, added)))
+
+    @cached_property
+    def same(self) -> tuple[Pairs, Array]:
+        """Pairs of tracks, and the chance that each is one object."""
+        linked, chance = same_object(self.pairs, self.beliefs.linked)
+        earlier, later, chance = map(
+            np.concatenate, zip((linked.earlier, linked.later, chance), self.reunions, strict=True)
+        )
+        pairs = Pairs.distinct(earlier, later, linked.count)
+        best = np.zeros(len(pairs))
+        np.maximum.at(best, pairs.find(earlier, later), chance)
+        return pairs, best
 
     def journeys(self, problem: Problem) -> Array:
-        pairs, chance = same_object(self.pairs, self.beliefs.linked)
+        pairs, chance = self.same
         gap = problem.sightings.start[pairs.later] - problem.sightings.end[pairs.earlier]
         chance = chance * (gap <= problem.max_gap)
         return join(problem.sightings, problem.rules, pairs, chance, self.learned.overlaps)

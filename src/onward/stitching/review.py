@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onward.core.types import Array
-from onward.stitching.journeys import Rules, same_object, steps
+from onward.stitching.journeys import Rules, steps
 from onward.stitching.problem import Problem, Solution
 
 FEWEST_QUESTIONS, MOST_QUESTIONS = 12, 120
@@ -30,7 +30,7 @@ class Review:
     @classmethod
     def of(cls, problem: Problem, solution: Solution, journey: Array, given: int) -> "Review":
         """Only the first `given` tracks count, since known matches can name no others."""
-        pairs, chance = same_object(solution.pairs, solution.beliefs.linked)
+        pairs, chance = solution.same
         near = pairs[(chance >= LEAST_CHANCE) & (journey[pairs.earlier] != journey[pairs.later])]
         linked = steps(problem.sightings, journey)
         earlier, later = np.r_[linked[0], near.earlier], np.r_[linked[1], near.later]

@@ -16,7 +16,7 @@ from onward.paths.memory import SiteMemory
 from onward.stitching.bootstrap import solve
 from onward.stitching.clocks import clock_offsets
 from onward.stitching.gates import Gates
-from onward.stitching.journeys import Rules, check_rules, same_object, steps
+from onward.stitching.journeys import Rules, check_rules, steps
 from onward.stitching.known import Known, known_rules
 from onward.stitching.looks import Looks, StitchMethod, look_at, unit
 from onward.stitching.metric import Centres
@@ -177,7 +177,7 @@ def _offsets(sightings: Sightings, gates: Gates, looks: Looks, max_gap: float) -
 def _steps(problem: Problem, solution: Solution, journey: Array, given: int) -> Steps:
     earlier, later = steps(problem.sightings, journey)
     earlier, later = earlier[later < given], later[later < given]
-    pairs, chance = same_object(solution.pairs, solution.beliefs.linked)
+    pairs, chance = solution.same
     known = problem.known_groups[earlier] == problem.known_groups[later]
     resumed = solution.pairs.values(
         solution.beliefs.resumed - solution.beliefs.crossed, earlier, later

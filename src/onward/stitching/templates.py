@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 WHOLE_SITE = -1
 FEWEST_PAIRS = {"onward": 12, "stauffer": 4}
 MOST_PAIRS = 300
-HALF_SAY_PAIRS = 100  # With this many pairs a link's template counts half as much as the site's.
+HALF_SAY_PAIRS = 300  # With this many pairs a link's template counts half as much as the site's.
 NULL_PAIRS = 300
 USUAL_AGREEMENT = 0.6  # between the two scores of non-matches
 
