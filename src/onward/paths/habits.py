@@ -15,13 +15,19 @@ BORDER_UNITS = 1.5  # a track that ends this near the edge has left the picture
 ENDING_UNITS = 2  # a route this near its end is no evidence that objects go on
 
 
+def remembered_share(view: View, label: str) -> float:
+    """How much of the map a camera's own routes make."""
+    routes = float(view.class_weights(label).sum())
+    return routes / (routes + SCENE_WORTH_ROUTES)
+
+
 def with_habits(traffic: Array, view: View, label: str) -> tuple[Array, Array]:
     """Blend (rows, columns, COARSE) `traffic` with what a camera has seen; also give `stops`."""
     if not view.routes:
         return traffic, np.zeros_like(traffic)
     weights = view.class_weights(label)
     passes = _spread(view, weights[view.route_of], traffic.shape, DIRECTION_BLUR)
-    share = weights.sum() / (weights.sum() + SCENE_WORTH_ROUTES)
+    share = remembered_share(view, label)
     blended = share * passes / (passes.mean() + 1e-12) + (1 - share) * traffic
     return blended, _stops(view, weights[view.route_of], traffic.shape)
 

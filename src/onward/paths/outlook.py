@@ -15,7 +15,7 @@ from onward.features.scene import encode_scene
 from onward.paths.alternatives import alternatives
 from onward.paths.compass import EVEN, FINE_ANGLES, bump
 from onward.paths.departure import GIVEN_WIDTH, Departures, given_facing
-from onward.paths.habits import with_habits
+from onward.paths.habits import remembered_share, with_habits
 from onward.paths.heading import HeadingModel
 from onward.paths.memory import SiteMemory
 from onward.paths.query import PredictedPath, Prediction, Query
@@ -98,7 +98,9 @@ class Outlook:
         return best if votes[best] > 0.7 * sum(votes.values()) else ""
 
     def _unit(self, query: Query) -> float:
-        """The object size to read the scene at: the camera's, or the octave nearest the box's."""
+        """The object size to read the scene at: the camera's, or the usual one, moved by octaves
+        where the box is twice or half that.
+        """
         unit, area = self._view.unit, float(np.prod(self._size_wh))
         if not self._view.routes:
             usual = float(np.hypot(*self._size_wh)) / USUAL_UNITS_PER_DIAGONAL
@@ -114,7 +116,8 @@ class Outlook:
             seen = self._known.scene.traffic(self._cues[unit], kind)
             traffic, stops = with_habits(seen, self._view, label)
             turns = turn_probabilities(self._known.turns[kind])
-            self._planners[unit, label] = Planner(traffic, stops, turns, self._size_wh)
+            share = remembered_share(self._view, label)
+            self._planners[unit, label] = Planner(traffic, stops, turns, self._size_wh, share)
         return self._planners[unit, label]
 
 

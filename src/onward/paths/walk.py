@@ -22,7 +22,8 @@ TURNS = np.arange(-SHARPEST, SHARPEST + 1)
 TURN_ANGLES = TURNS * 2 * np.pi / FINE
 TURN_WIDTHS = np.radians([2, 6, 15, 35])
 # Neighbouring cells repeat one another's evidence, so each counts for a fraction.
-PLACE_GAIN, DIRECTION_GAIN = 0.5, 0.25
+DIRECTION_GAIN = 0.3
+PLACE_GAINS = (0.25, 0.5)  # of a map that comes from appearance, and of one from routes
 # Each walk leans towards a bearing of its own, as an object does towards its destination.
 GOAL_PULL, GOAL_WIDTH = 4.0, 1.2
 GOAL_TAIL = 0.5  # Widths differ among walks, so that some keep straight on and some turn off.
@@ -68,17 +69,23 @@ class Planner:
         stops: The same shape: the chance of stopping or vanishing in one step.
         turns: The chance of each of TURNS.
         size_wh: The image that the cells tile.
+        remembered: The share of `traffic` that comes from the camera's own routes.
     """
 
     def __init__(
-        self, traffic: Array, stops: Array, turns: Array, size_wh: tuple[int, int]
+        self,
+        traffic: Array,
+        stops: Array,
+        turns: Array,
+        size_wh: tuple[int, int],
+        remembered: float = 0.0,
     ) -> None:
         self.traffic, self.size_wh = traffic, np.array(size_wh, float)
         self._cell_wh = self.size_wh / traffic.shape[1::-1]
         self.step_px = float(STEP_CELLS * self._cell_wh.mean())
         self._stops, self._turns = stops.astype(np.float32), turns.astype(np.float32)
         self.usual_turn = float(turns @ np.abs(TURN_ANGLES))
-        values = _values(traffic, turns)
+        values = _values(traffic, turns, float(np.interp(remembered, (0, 1), PLACE_GAINS)))
         appeal = np.exp((values - values.max(2, keepdims=True)).clip(-30) @ REFINE)
         self._appeal = np.pad(appeal, ((0, 0), (0, 0), (SHARPEST, SHARPEST)), "wrap")
 
@@ -166,10 +173,10 @@ def _walk(
     return points, lengths
 
 
-def _values(traffic: Array, turns: Array) -> Array:
+def _values(traffic: Array, turns: Array, place_gain: float) -> Array:
     """The discounted reward of heading each way from each cell, by soft value iteration."""
     place = traffic.mean(2, keepdims=True) + 1e-6
-    reward = PLACE_GAIN * np.log(place + 0.015) + DIRECTION_GAIN * np.log(traffic / place + 0.03)
+    reward = place_gain * np.log(place + 0.015) + DIRECTION_GAIN * np.log(traffic / place + 0.03)
     reward = np.ascontiguousarray(reward.transpose(2, 0, 1), np.float32)
     # Each turn is split between the two coarse bins that it falls between.
     apart = wrap(COARSE_ANGLES - COARSE_ANGLES[:, None] - TURN_ANGLES[:, None, None])
