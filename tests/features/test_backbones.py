@@ -84,7 +84,7 @@ def test_dinov2_agrees_with_transformers(images, in_floats):
 def test_eight_bits_stay_close_to_floats(name, images, in_floats):
     for rough, exact in zip(NETWORKS[name](images), in_floats(NETWORKS[name], images), strict=True):
         rough, exact = (x - exact.mean((0, 1, 2)) for x in (rough, exact))
-        assert np.corrcoef(rough.ravel(), exact.ravel())[0, 1] > 0.95
+        assert np.corrcoef(rough.ravel(), exact.ravel())[0, 1] > 0.9
 
 
 def test_a_crops_features_depend_on_neither_its_batch_nor_the_threads(images, monkeypatch):

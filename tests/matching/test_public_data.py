@@ -7,7 +7,7 @@ from onward.matching import Crop, PixelOptions
 
 def test_the_default_beats_the_paper_on_real_pedestrians(public_data):
     known = read_pairs(public_data / "pairs/prid450s/a", public_data / "pairs/prid450s/b")
-    some = Pairs(known.a[:60], known.b[:60], known.identities[:60])
+    some = Pairs(known.a[:160], known.b[:160], known.identities[:160])
     figures = evaluate_matchers(some, ["onward", "no-pairs", "stauffer"], splits=1)
     rank1 = {found.name: found.record()["rank1"] for found in figures}
     assert rank1["onward"] >= 60

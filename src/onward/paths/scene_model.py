@@ -100,7 +100,10 @@ class EncodedView:
     @classmethod
     def of(cls, view: TurnedView, labels: Sequence[str], rng: np.random.Generator) -> "EncodedView":
         key = digest(RECIPE, arithmetic(), view.pixels)
-        cells = remembered(key, lambda: encode_scene(view.pixels, 1.0).map.half().numpy())
+        # In the order of its memory, so that sums round alike whether or not it was cached.
+        cells = remembered(
+            key, lambda: encode_scene(view.pixels, 1.0).map.permute(1, 2, 0).half().numpy()
+        )
         inside = view.inside[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
         column, row = (view.points // STRIDE).astype(int).T
         travelled = row * inside.shape[1] + column
@@ -109,7 +112,7 @@ class EncodedView:
         rows = rng.choice(len(travelled), PAIRS_PER_VIEW, p=rarity / rarity.sum())
         anywhere = rng.choice(np.union1d(np.flatnonzero(inside), travelled), PAIRS_PER_VIEW)
         return cls(
-            torch.tensor(cells),
+            torch.tensor(cells).permute(2, 0, 1),
             standardised(view.pixels),
             torch.from_numpy(np.c_[travelled[rows], anywhere]),
             torch.tensor([[labels.index(label)] for label in view.labels[rows]]),

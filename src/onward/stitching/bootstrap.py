@@ -43,7 +43,9 @@ def solve(problem: Problem) -> Solution:
             changed = (before.successors != solution.successors).mean()
             if changed <= SETTLED_SHARE and solution.rounds >= EXPLORING_ROUNDS:
                 break
-    if problem.looks.known.any() and not paper:
+    # Zones and motion judge links better, unless they are unknown or views overlap.
+    unordered = solution.learned.overlaps or np.isnan(problem.sightings.size).all()
+    if unordered and problem.looks.known.any() and not paper:
         solution = _reunited(problem, solution, centred)
     if problem.looks.described and problem.keep is not None:
         journey = solution.journeys(problem)

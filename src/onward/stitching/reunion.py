@@ -18,6 +18,8 @@ from onward.stitching.problem import Problem, Solution
 ROUNDS, EM_STEPS = 3, 20
 GAPS_S = 5.0 * np.r_[0, 3 ** np.arange(12)]  # The share of parted journeys is learned up to each.
 PRIOR_PARTED, PRIOR_PAIRS = 0.1, 100
+# Of the links that held. Where few did, look-alikes would vouch for one another.
+MOST_PARTED = 0.1
 
 # From each track's journey, one journey's last track and another's first: their standard score.
 Scores = Callable[[Array, Array, Array], Array]
@@ -63,7 +65,8 @@ def _parted(
     free = compatible(sightings, problem.rules, learned.overlaps, journey, *tracks)
     both, ratio = both[free], ratio[free]
     gap = np.searchsorted(GAPS_S, start[both.later] - end[both.earlier])
-    chance = _chances(ratio, gap, _neighbours(start, end, problem.max_gap))
+    most = MOST_PARTED * (len(journey) - len(first))
+    chance = _chances(ratio, gap, _neighbours(start, end, problem.max_gap), most)
     taken = _best_first(both, chance, ratio)
     return both[taken], chance[taken]
 
@@ -75,12 +78,13 @@ def _neighbours(start: Array, end: Array, max_gap: float) -> Array:
     return np.diff(np.r_[count * (count + 1) // 2, within, within[-1]])
 
 
-def _chances(ratio: Array, gap: Array, neighbours: Array) -> Array:
-    """By EM, with each pair left out of the share that judges it."""
+def _chances(ratio: Array, gap: Array, neighbours: Array, most: float) -> Array:
+    """By EM, with each pair left out of the share that judges it, and `most` expected in all."""
     chance = np.zeros(len(ratio))
     for _ in range(EM_STEPS):
         others = np.bincount(gap, chance, len(neighbours))[gap] - chance
         odds = ratio * (others + PRIOR_PARTED) / (neighbours[gap] + PRIOR_PAIRS)
+        odds *= min(1, most / (chance.sum() + 1))
         chance = odds / (1 + odds)
     return chance
 
