@@ -6,9 +6,11 @@ import PIL.Image
 import polars as pl
 import pytest
 
-from onward import Site, Tracks, read_tracks, stitch
+from onward import Camera, Site, Tracks, read_tracks, stitch
 from onward.evaluation.stitching import evaluate_stitching
+from onward.io.frames import Frames
 from onward.io.writers import write_mot, write_site
+from onward.stitching.crops import chosen_rows
 
 EAST = [[70, 0], [100, 0], [100, 60], [70, 60]]
 WEST = [[0, 0], [30, 0], [30, 60], [0, 60]]
@@ -125,3 +127,11 @@ def test_a_mistake_gives_one_line_and_no_output(cli, folder, tmp_path, words, ca
     run = cli("stitch", folder / "site.toml", "-o", tmp_path / "out", *words)
     assert (run.code, run.err.count("\n"), cause in run.err) == (1, 1, True)
     assert not (tmp_path / "out").exists()
+
+
+def test_crops_come_from_keyframes_where_those_are_as_clear():
+    numbers = np.arange(300)
+    tracks = Tracks(numbers, 0 * numbers, [20, 20, 40, 60] + numbers[:, None] * [1, 0, 1, 0])
+    frames = Frames("clip", (400, 100), list, numbers, keyframes=numbers[7::50])
+    [rows] = chosen_rows(Camera("gate", "clip", tracks, 25), frames)
+    assert rows.tolist() == [7, 57, 107, 157, 207, 257]

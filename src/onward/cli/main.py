@@ -1,5 +1,7 @@
 """The `onward` command."""
 
+import atexit
+import gc
 import signal
 import sys
 
@@ -32,6 +34,9 @@ def onward() -> None:
 
 
 def main() -> None:
+    # Heavy libraries make many lasting objects, which collections would only walk over and over.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Exiting by an exception lets half-written files be removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:

@@ -30,7 +30,8 @@ CROPS_PER_END = 3
 END_S = 6.0  # how far from an end a crop is still near it
 CROP_EVERY_S = 0.7  # closer crops show nothing new
 LEAST_SIDE_PX = 2
-KEYFRAME_FAVOUR = 1.3  # They are the sharpest frames, and the rest then need no decoding.
+# Keyframes are the sharpest frames, and the further a frame is past one, the more must be decoded.
+KEYFRAME_FAVOUR, FAVOUR_FRAMES = 0.4, 20
 BACKGROUND_FRAMES = 15
 STRETCH_S = 240.0  # A few seconds are decoded twice where stretches meet.
 REEL_ENDS = 256  # bounds a job's result, at about 26 MB
@@ -53,7 +54,9 @@ def chosen_rows(camera: Camera, frames: Frames) -> list[Array]:
     whole = np.where(((seen[:, :2] > 0) & (seen[:, 2:] < size_wh)).all(1), 1, 0.4)
     area = sizes(seen).prod(1)
     quality = whole * np.sqrt(area) * (1 - _covered(tracks, seen)) ** 3
-    quality[np.isin(tracks.frame, frames.keyframes)] *= KEYFRAME_FAVOUR
+    keyframes = np.r_[-np.inf, frames.keyframes]
+    to_decode = tracks.frame - keyframes[np.searchsorted(keyframes, tracks.frame, "right") - 1]
+    quality *= 1 + KEYFRAME_FAVOUR * np.exp(-to_decode / FAVOUR_FRAMES)
     seconds, chosen = camera.seconds(tracks.frame), []
     for first, end in zip(tracks.bounds[:-1], tracks.bounds[1:], strict=True):
         rows = first + np.flatnonzero(usable[first:end])
