@@ -35,8 +35,8 @@ def sightings(
     """Up to `count` sightings, spread over tracks and along each. Stills show none."""
     candidates = []
     for camera in site:
-        view = memory.views[camera.name]
-        if open_frames(camera.video).still or not camera.tracks.has_boxes:
+        view, frames = memory.views[camera.name], open_frames(camera.video)
+        if frames.still or not camera.tracks.has_boxes:
             continue
         for track in camera.tracks:
             for rows in travelling_stretches(track, view.unit):
@@ -47,8 +47,12 @@ def sightings(
                 has_size = (track.xyxy[rows, 2:] > track.xyxy[rows, :2]).all(1)
                 moving = np.hypot(*ahead.T) > 0.7 * HEADING_UNITS * view.unit
                 # One row for each stretch of the way, or a queue would be most of the examples.
-                first = np.diff(arc // (view.unit / 4), prepend=-1) > 0
-                usable = rng.permutation(np.flatnonzero(in_view & has_size & moving & first))
+                # Keyframes are preferred, since any other frame needs those before it decoded.
+                costly = ~np.isin(track.frame[rows], frames.keyframes)
+                order = np.argsort(costly, kind="stable")
+                firsts = order[np.unique(arc[order] // (view.unit / 4), return_index=True)[1]]
+                usable = rng.permutation(firsts[(in_view & has_size & moving)[firsts]])
+                usable = usable[np.argsort(costly[usable], kind="stable")]
                 candidates.append((camera, track, rows[usable], direction(ahead[usable])))
     turns = [
         (turn + rng.random(), number, turn)
