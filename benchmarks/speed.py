@@ -59,6 +59,7 @@ class Job:
     baseline: str
     sizes: tuple[str, ...] = tuple(SIZES)
     encoding: str = "camera"
+    fresh: str | None = None  # a folder that must not exist beforehand
 
     @property
     def name(self):
@@ -93,14 +94,15 @@ JOBS = [
     Job(
         "paths dataset site.toml -o set --split time",
         "path_dataset.build_dataset('site.toml', 'set', path_splits.DatasetOptions('time'))",
-        DECODE,
+        TORCH,
+        fresh="set",
     ),
     Job(
         "paths evaluate set --model paths",
         "found = path_dataset.read_dataset('set'); site = onward.read_site(found.training_site);"
         "methods = paths.contestants({'onward': PathPredictor.load('paths')}, site);"
         "paths.summarise(paths.score_paths(methods, found.samples))",
-        DECODE,
+        TORCH,
     ),
     Job("match fit a b -o match", "Matcher.fit('a', 'b')", EAGER),
     Job("match update match a b -o more", "Matcher.load('match').update('a', 'b')", EAGER),
@@ -125,23 +127,25 @@ JOBS = [
         "matching.evaluate_matchers(pair_lists.read_pairs('a', 'b'), ['onward'], splits=2)",
         EAGER,
     ),
-    Job("forecast fit site.toml -o forecast", "Forecaster.fit('site.toml')", DECODE),
+    Job("forecast fit site.toml -o forecast", "Forecaster.fit('site.toml')", TORCH),
     Job(
         "forecast predict site.toml --model forecast -o futures.jsonl",
         "Forecaster.load('forecast').predict('site.toml')",
         TORCH,
     ),
-    Job("forecast evaluate site.toml", "forecasts.evaluate_forecasts('site.toml')", DECODE),
+    Job("forecast evaluate site.toml", "forecasts.evaluate_forecasts('site.toml')", TORCH),
     Job("demo -o demo", "run_demo('demo')", TORCH, ("small",)),
 ]
 
 
-def measure(words, folder):
+def measure(words, folder, fresh=None):
     """A process's seconds, or those that it prints, and its peak memory in GB."""
     runs = []
     while not runs or (len(runs) < SHORT_RUNS and runs[0][2] < SHORT_S):
         cache_folder = folder.parent / "cache"
         shutil.rmtree(cache_folder, ignore_errors=True)
+        if fresh:
+            shutil.rmtree(folder / fresh, ignore_errors=True)
         shutil.copytree(graphs(folder.parent), cache_folder)
         settings = os.environ | {"ONWARD_CACHE": str(cache_folder), "PYTHONPATH": str(HERE)}
         with (folder.parent / "log").open("w+") as log:
@@ -195,8 +199,8 @@ def main():
             folder = footage.site(root, job.encoding, minutes)
             footage.pairs(folder, pairs)
             base = baseline_seconds(job.baseline, folder)
-            seconds, peak = measure([ONWARD, *job.command.split()], folder)
-            call = f"{measure(python(job.call), folder)[0]:.3g}" if job.call else ""
+            seconds, peak = measure([ONWARD, *job.command.split()], folder, job.fresh)
+            call = f"{measure(python(job.call), folder, job.fresh)[0]:.3g}" if job.call else ""
             print(
                 f"| `{job.name}` | {size} | {seconds:.3g} | {call} | {peak:.2f} | "
                 f"{base:.3g}, {job.baseline} | {seconds / base:.3g} |",

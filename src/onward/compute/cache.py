@@ -72,10 +72,10 @@ def recall(key: str) -> Array | None:
 def remember(key: str, array: Array) -> None:
     """Keep `array` if there is room. A cache that can't be written doesn't stop the job."""
     folder, limit = cache_folder(), cache_limit()
+    if array.nbytes >= limit or folder in _unwritable:
+        return
     content = save({"array": np.asarray(array, order="C")})
     size = len(content) + 4
-    if size > limit or folder in _unwritable:
-        return
     if _room.get(folder, 0) < size:
         used = _trim(min(0.9 * limit, limit - size))
         # Other processes write too, so measure again after a tenth of the limit.

@@ -17,6 +17,7 @@ RECIPE = "cells-1"  # Models and the cache rely on this name: other features nee
 GRID = (12, 5)
 _BLOCKS = (4, 6)
 _STAGES = 3
+_PART = 8  # crops whose maps stay in the processor's cache
 # A cell's channels, in order: the family and the width of each group.
 GROUPS = (
     *(("dinov2", WIDTH) for _ in _BLOCKS),
@@ -33,7 +34,7 @@ def resized(image: Array, shape: tuple[int, int]) -> Array:
 
 def cell_features(images: Sequence[Image]) -> Array:
     """(N, cells, channels) int8 features of a small batch of crops of any size and shape."""
-    share = -(-len(images) // free_threads())
+    share = min(_PART, -(-len(images) // free_threads()))
     parts = [images[start : start + share] for start in range(0, len(images), share)]
     return np.concatenate(list(map_ahead(_remembered, parts)))
 

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from onward.matching.reduction import Reduction
 
 Rows: TypeAlias = Array | Sequence[int] | slice
-_BATCH = 16
+_BLOCK = 32
+_BATCH = 128  # crops at a time, enough that no thread waits long for the others
 _THUMBNAIL_PX = 96
 _OUTSIDE_MASK = 0.1  # Masks are rough, so a cell outside one still counts a little.
 
@@ -59,7 +60,7 @@ class Cells:
 
     def blocks(self) -> Iterator[Self]:
         """A few rows at a time, which as floats still fit the processor's cache."""
-        return (self[start : start + 2 * _BATCH] for start in range(0, len(self), 2 * _BATCH))
+        return (self[start : start + _BLOCK] for start in range(0, len(self), _BLOCK))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
