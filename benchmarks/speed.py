@@ -65,6 +65,7 @@ class Job:
     def name(self):
         words = self.command.split()
         name = " ".join(words[: 2 if words[0] in ("paths", "match", "forecast") else 1])
+        name += ", one pair" * (words[:3] == ["match", "score", "a/0.jpg"])
         return name + (f", {self.encoding} video" if self.encoding != "camera" else "")
 
 
