@@ -149,3 +149,11 @@ def test_one_track_or_an_empty_camera_is_no_error():
     assert stitch(Site([one, Camera("b", still, none, 5)])).identity.tolist() == [1]
     with pytest.raises(OnwardError, match="no tracks"):
         stitch(Site([Camera("b", still, none, 5)]))
+
+
+def test_a_camera_that_shares_no_traffic_keeps_its_clock(monkeypatch):
+    apart = simulate_network(2, 60, 300, onward_share=1e-9)
+    monkeypatch.setattr("onward.stitching.stitcher.clock_offsets", lambda *_: {"c2": 17.0})
+    result = stitch(apart.site, embeddings=apart.embeddings)
+    assert result.network.offsets == {"c1": 0, "c2": 0}
+    assert result.sightings.start.max() < 301

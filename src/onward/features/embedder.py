@@ -39,7 +39,9 @@ class Embedder:
         source = self._session.get_inputs()[0]
         wanted = [
             size if isinstance(size, int) else usual
-            for size, usual in zip(source.shape, (min(len(images), 16), 3, *_USUAL_SHAPE), strict=True)
+            for size, usual in zip(
+                source.shape, (min(len(images), 16), 3, *_USUAL_SHAPE), strict=True
+            )
         ]
         stacked = np.stack([resized(image, (wanted[2], wanted[3])) for image in images])
         pixels = normalised(stacked).transpose(0, 3, 1, 2)

@@ -1,6 +1,7 @@
 """`stitch`: from a site's tracks to its journeys."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from typing import get_args
@@ -87,7 +88,7 @@ def stitch(
     if opened.site and learning and predict_paths:
         memory = SiteMemory.fit(_latest(opened.site), memory)
     problem = Problem(
-        sightings.shifted(np.array([offsets[name] for name in sightings.camera.tolist()])),
+        _corrected(sightings, offsets),
         looks,
         gates,
         memory if predict_paths else None,
@@ -99,6 +100,9 @@ def stitch(
         ADAPT_KEEP if learning else None,
     )
     solution = solve(problem)
+    if not earlier and (borne_out := _borne_out(offsets, gates, solution)) != offsets:
+        offsets, problem = borne_out, replace(problem, sightings=_corrected(sightings, borne_out))
+        solution = solve(problem)
     journey = solution.journeys(problem)
     first_free = int(earlier.roster.identities.max()) + 1 if earlier else 1
     identity = numbered(journey, problem.sightings.rank, rules.settled, first_free)
@@ -172,6 +176,18 @@ def _offsets(sightings: Sightings, gates: Gates, looks: Looks, max_gap: float) -
         return {}
     centred = Centres.fit(sightings, looks).centred(sightings, looks).mean(1)
     return clock_offsets(sightings, gates.of(sightings), unit(centred), max_gap)
+
+
+def _corrected(sightings: Sightings, offsets: Mapping[str, float]) -> Sightings:
+    return sightings.shifted(np.array([offsets[name] for name in sightings.camera.tolist()]))
+
+
+def _borne_out(offsets: Mapping[str, float], gates: Gates, solution: Solution) -> dict[str, float]:
+    """A camera that gained no link to another was moved by a coincidence, and is put back."""
+    ends = np.array(np.divmod(solution.learned.traffic.keys, len(gates)))
+    cameras = gates.zones.camera[gates.zone(ends)]
+    linked = set(cameras[:, cameras[0] != cameras[1]].ravel().tolist())
+    return {name: seconds if name in linked else 0.0 for name, seconds in offsets.items()}
 
 
 def _steps(problem: Problem, solution: Solution, journey: Array, given: int) -> Steps:
