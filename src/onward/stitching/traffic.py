@@ -36,6 +36,8 @@ WIDE_BLUR, WIDE_SHARE = 14, 0.1  # for objects that stop on the way
 UNSEEN_LINKS = 2.0  # prior count, for each exit, of objects that take a link not seen yet
 OVERLAP_PRIOR = 0.1
 LEAST_GAIN = 4.0  # log likelihood that a link must add, beyond the log of the links tried
+# Look-alikes can add up to a link, but each adds little.
+GAIN_PER_OBJECT, SURE_GAIN = 0.75, 12.0
 # Before any evidence: the correlation of each trait across a link, and of speed with travel time.
 PRIOR_CORRELATIONS = np.array([0.4, 0.3, 0.3, -0.2])
 PRIOR_PAIRS = 4.0
@@ -143,10 +145,12 @@ class Traffic:
         exit_gate, entry_gate = gate[pairs.earlier, EXIT], gate[pairs.later, ENTRY]
         linked = sum(np.bincount(g, beliefs.linked, gates) for g in (exit_gate, entry_gate))
         unlinked = np.maximum(passed - linked, 0)
-        kept = np.bincount(link, beliefs.crossed, len(keys)) > 0.5
+        objects = np.bincount(link, beliefs.crossed, len(keys))
+        kept = objects > 0.5
         if prune and len(pairs):
             gain = _gains(crossings, beliefs, unlinked) - np.log(max(len(keys), 10))
-            kept &= (gain > LEAST_GAIN) | np.isin(keys, earlier.keys if earlier else [])
+            needed = np.clip(GAIN_PER_OBJECT * objects, LEAST_GAIN, SURE_GAIN)
+            kept &= (gain > needed) | np.isin(keys, earlier.keys if earlier else [])
         rows = np.flatnonzero(kept[link] & (beliefs.crossed > 1e-4))
         row_link, weight, count = (
             (np.cumsum(kept) - 1)[link[rows]],
