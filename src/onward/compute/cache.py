@@ -75,7 +75,8 @@ def remember(key: str, array: Array) -> None:
     if array.nbytes >= limit or folder in _unwritable:
         return
     content = save({"array": np.asarray(array, order="C")})
-    size = len(content) + 4
+    if (size := len(content) + 4) > limit:
+        return
     if _room.get(folder, 0) < size:
         used = _trim(min(0.9 * limit, limit - size))
         # Other processes write too, so measure again after a tenth of the limit.

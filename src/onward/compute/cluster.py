@@ -13,6 +13,7 @@ from threading import Event
 from typing import Any, TypeVar
 
 from onward.compute.devices import asked_device, on_device
+from onward.core.context import setting
 from onward.core.errors import OnwardError
 from onward.core.progress import shown_by
 from onward.core.types import FilePath
@@ -45,11 +46,8 @@ def on_cluster(address: str) -> Iterator[None]:
             if theirs != (ours := version("onward")):
                 has = f"Onward {theirs}" if isinstance(theirs, str) else "no Onward"
                 raise OnwardError(f"the worker {worker} has {has}; install {ours} there")
-        token = _client.set(client)
-        try:
+        with setting(_client, client):
             yield
-        finally:
-            _client.reset(token)
 
 
 def for_workers(path: FilePath) -> Path:

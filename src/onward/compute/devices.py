@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 
+from onward.core.context import setting
 from onward.core.errors import OnwardError
 
 _asked: ContextVar[str] = ContextVar("device", default="auto")
@@ -15,11 +16,8 @@ def on_device(name: str) -> Iterator[None]:
     """Compute on "cpu", "cuda" or "mps" within the block. The default, "auto", prefers a GPU."""
     if name not in ("auto", "cpu") and name not in _usable():
         raise OnwardError(f"there is no device {name!r} here; use auto or {' or '.join(_usable())}")
-    token = _asked.set(name)
-    try:
+    with setting(_asked, name):
         yield
-    finally:
-        _asked.reset(token)
 
 
 def asked_device() -> str:

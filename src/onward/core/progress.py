@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeAlias, TypeVar
 
+from onward.core.context import setting
+
 Item = TypeVar("Item")
 Display: TypeAlias = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 
@@ -22,8 +24,5 @@ def progress(items: Iterable[Item], description: str, total: int | None = None) 
 @contextmanager
 def shown_by(display: Display) -> Iterator[None]:
     """Send progress to `display(items, description, total)`, which must yield the items."""
-    token = _display.set(display)
-    try:
+    with setting(_display, display):
         yield
-    finally:
-        _display.reset(token)

@@ -9,6 +9,8 @@ from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
+from onward.core.context import setting
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -25,11 +27,8 @@ def free_threads() -> int:
 
 
 def with_threads(threads: int, work: Callable[[], Result]) -> Result:
-    token = _share.set(threads)
-    try:
+    with setting(_share, threads):
         return work()
-    finally:
-        _share.reset(token)
 
 
 def map_ahead(

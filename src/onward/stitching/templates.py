@@ -75,7 +75,7 @@ def fit_templates(
 
     site = job(matches, None)()
     keys, counts = np.unique(matches.link, return_counts=True)
-    links = keys[(counts >= FEWEST_PAIRS[method]) & (keys != WHOLE_SITE)].tolist()
+    links = keys[counts >= FEWEST_PAIRS[method]].tolist()
     # One at a time on this machine, since each fit uses every core.
     fitted = spread((job(matches[matches.link == key], site) for key in links), most=1)
     found = zip(links, progress(fitted, "Fitting templates", len(links)), strict=True)
